@@ -1,0 +1,22 @@
+"""Wick's runtime. `import core` is the only import that a plugin needs."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from core.base.errors import SetupNeeded, UserError
+from core.base.logs import log
+
+if TYPE_CHECKING:
+    from core import channel, module, panels
+
+__all__ = ["SetupNeeded", "UserError", "channel", "log", "module", "panels"]
+__version__ = "0.1.0"
+
+_LAZY = {"channel", "module", "panels"}
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that a client of a running Wick starts quickly.
+    if name in _LAZY:
+        return importlib.import_module(f"core.{name}")
+    raise AttributeError(f"module 'core' has no attribute {name!r}")

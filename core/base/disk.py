@@ -1,0 +1,36 @@
+"""Reading and writing the files that people edit."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from core.base.errors import UserError
+
+
+def read_text(path: Path) -> str:
+    """A UTF-8 file's text, without its BOM and with plain newlines."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from None
+
+
+def write_atomic(path: Path, content: str | bytes, *, private: bool = False) -> None:
+    """Replace a file so that a crash leaves the old content or the new, never a mix.
+
+    A file keeps its permissions unless `private`. New files are the owner's only.
+    """
+    path = path.resolve()  # a linked file stays linked
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=".wick-", suffix=".tmp")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        if not private and path.exists():
+            os.chmod(temporary, path.stat().st_mode)
+        os.replace(temporary, path)
+    except BaseException:
+        Path(temporary).unlink(missing_ok=True)
+        raise

@@ -1,0 +1,35 @@
+"""Small things done to text in many places."""
+
+import re
+
+
+def clip(text: str, length: int) -> str:
+    """`text` on one line and at most `length` characters long."""
+    line = " ".join(text[: length * 4].split())
+    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def encodable(text: str) -> str:
+    """`text` without lone surrogates, which no database or request can encode."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+def count(number: int, noun: str) -> str:
+    """For example "1 task" or "3 tasks"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A Markdown code block that nothing in `text` can close."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def literal(text: str) -> str:
+    """`text` with Markdown's inline marks escaped, for quoting someone's words in a reply."""
+    return re.sub(r"[\\`*\[\]<|~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", text)

@@ -1,0 +1,51 @@
+"""Token counts without a tokenizer.
+
+The estimate errs on the high side, because some backends cut an overlong prompt without a word.
+It is calibrated on SmolLM2's tokenizer, whose small vocabulary needs more tokens than most.
+"""
+
+import re
+from functools import lru_cache
+
+# About one token each: part of a word, a digit, a mark, a line break, an indent, a foreign letter.
+_PIECE = re.compile(r'[A-Z]?[a-z]{1,7}|[A-Z]|["{}\[\]:,]{1,3}|\n| {2,8}|[^ ]')
+# Long unspaced runs that mix letters and digits (hashes, base64) split much finer than words.
+_DENSE = re.compile(r"[A-Za-z0-9+/]{20,}")
+_CACHED_LENGTH = 20_000
+
+PER_MESSAGE = 5  # the role and the marks around each message
+PER_IMAGE = 800
+
+
+def estimate(text: str) -> int:
+    return _remembered(text) if len(text) <= _CACHED_LENGTH else _count(text)
+
+
+def _count(text: str) -> int:
+    dense = sum(len(run) for run in _DENSE.findall(text)) // 4
+    wide = len(text.encode(errors="replace")) - len(text)  # extra bytes of non-ASCII characters
+    return _PIECE.subn("", text)[1] + dense + wide * 3 // 4
+
+
+_remembered = lru_cache(maxsize=4096)(_count)
+
+
+def head(text: str, tokens: int) -> str:
+    """The start of `text` that fits in `tokens`."""
+    text = text[: max(tokens, 0) * 8]
+    while (cost := _count(text)) > tokens and text:
+        text = text[: len(text) * tokens // cost]
+    return text
+
+
+def split(text: str, tokens: int) -> list[str]:
+    """`text` in pieces of at most `tokens`, cut at a line end where one is near."""
+    pieces, start = [], 0
+    while start < len(text):
+        piece = head(text[start : start + tokens * 8], tokens) or text[start]
+        line_end = piece.rfind("\n") + 1
+        if start + len(piece) < len(text) and line_end > len(piece) * 0.7:
+            piece = piece[:line_end]
+        pieces.append(piece)
+        start += len(piece)
+    return pieces

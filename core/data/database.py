@@ -1,0 +1,151 @@
+"""The one SQLite file. Any thread may use it, and other processes may work beside this one."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from core.base.errors import UserError
+from core.data.migrations import STEPS
+
+Params = Sequence[Any] | Mapping[str, Any]
+Row = sqlite3.Row
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        self._depth = 0
+        self._committed: list[Callable[[], object]] = []
+        try:
+            if not path.exists():
+                path.touch(mode=0o600)
+            self._db = sqlite3.connect(path, 10, isolation_level=None, check_same_thread=False)
+        except (OSError, sqlite3.Error) as error:
+            raise UserError(f"Wick cannot open {path}: {error}.") from None
+        self._db.row_factory = Row
+        try:
+            for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+                self._db.execute(f"PRAGMA {pragma}")
+            self._db.execute("PRAGMA recursive_triggers = ON")  # so that REPLACE fires triggers
+            self.execute("CREATE TABLE IF NOT EXISTS core_versions (owner TEXT PRIMARY KEY, steps)")
+            self.migrate("core", STEPS)
+        except BaseException as error:
+            self._db.close()
+            if isinstance(error, sqlite3.Error):
+                raise UserError(self.explain(error)) from None
+            raise
+
+    def explain(self, error: sqlite3.Error) -> str:
+        """What a storage fault means for the user."""
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return (
+                f"The database {self.path} is damaged, and Wick has left it as it is. "
+                "`wick restore` brings back the last backup."
+            )
+        if code == sqlite3.SQLITE_FULL:
+            return f"The disk that holds {self.path} is full, so this was not saved."
+        return f"Wick cannot use {self.path}: {error}."
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    def execute(self, sql: str, params: Params = ()) -> sqlite3.Cursor:
+        """Change something. The cursor gives `lastrowid` and `rowcount`."""
+        with self._lock:
+            return self._db.execute(sql, params)
+
+    def execute_many(self, sql: str, rows: Iterable[Params]) -> None:
+        with self.transaction():
+            self._db.executemany(sql, rows)
+
+    def query(self, sql: str, params: Params = ()) -> list[Row]:
+        with self._lock:
+            return self._db.execute(sql, params).fetchall()
+
+    def one(self, sql: str, params: Params = ()) -> Row | None:
+        rows = self.query(sql, params)
+        return rows[0] if rows else None
+
+    def define(self, name: str, function: Callable[..., Any]) -> None:
+        """Make a Python function callable from SQL."""
+        with self._lock:
+            self._db.create_function(name, -1, function)
+
+    @contextmanager
+    def transaction(self, *, durable: bool = True) -> Iterator[None]:
+        """All of the block's writes or none. Blocks may nest; never `await` inside one.
+
+        Without `durable` the commit skips the wait for the disk: a power cut may lose it, though
+        a crash will not. That suits counters and indexes that can be rebuilt.
+        """
+        with self._lock:
+            outermost, waiting = self._depth == 0, len(self._committed)
+            relaxed = outermost and not durable
+            if relaxed:
+                self._db.execute("PRAGMA synchronous = NORMAL")
+            self._depth += 1
+            try:
+                self._db.execute("BEGIN IMMEDIATE" if outermost else "SAVEPOINT nested")
+                yield
+                self._db.execute("COMMIT" if outermost else "RELEASE nested")
+            except BaseException:
+                del self._committed[waiting:]
+                if self._db.in_transaction:
+                    undo = ["ROLLBACK"] if outermost else ["ROLLBACK TO nested", "RELEASE nested"]
+                    for statement in undo:
+                        self._db.execute(statement)
+                raise
+            finally:
+                self._depth -= 1
+                if relaxed:
+                    self._db.execute("PRAGMA synchronous = FULL")
+            while outermost and self._committed:
+                self._committed.pop(0)()
+
+    def on_commit(self, action: Callable[[], object]) -> None:
+        """Do something once the writes so far are safe; never, if they are rolled back."""
+        with self._lock:
+            if self._depth:
+                self._committed.append(action)
+            else:
+                action()
+
+    def migrate(self, owner: str, steps: Sequence[str], prefix: str = "") -> None:
+        """Run the SQL scripts that have not run yet. What they create must start with `prefix`."""
+        if self._version(owner) == len(steps):
+            return
+        with self.transaction():
+            done, before = self._version(owner), self._tables()
+            if done > len(steps):
+                raise UserError(f"The data of {owner} is from a newer version. Update to open it.")
+            for script in steps[done:]:
+                for statement in _statements(script):
+                    self._db.execute(statement)
+            for table in self._tables() - before:
+                if not f"{table}_".startswith((prefix, "sqlite_")):
+                    raise UserError(f"The name of the table {table} must start with {prefix}.")
+            self._db.execute("REPLACE INTO core_versions VALUES (?, ?)", (owner, len(steps)))
+
+    def _version(self, owner: str) -> int:
+        row = self.one("SELECT steps FROM core_versions WHERE owner = ?", (owner,))
+        return row[0] if row else 0
+
+    def _tables(self) -> set[str]:
+        return {row[0] for row in self.query("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def _statements(script: str) -> Iterator[str]:
+    # `executescript` would commit the transaction that makes a migration all or nothing.
+    statement = ""
+    for part in script.split(";"):
+        statement += part + ";"
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+    yield statement

@@ -1,0 +1,29 @@
+"""Text in and out of FTS5, such that whatever people type is only ever words."""
+
+import re
+import unicodedata
+
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+MAX_TERMS = 64
+
+# Thai, kana, Han and Hangul: scripts where spaces do not mark the words that people search for.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_CHARACTER = re.compile(f"[{_UNSPACED}]")
+
+
+def indexable(text: str) -> str:
+    """`text` as it should go into an index: each character of an unspaced script is a word."""
+    if text.isascii():
+        return text
+    return _CHARACTER.sub(r" \g<0> ", unicodedata.normalize("NFKC", text))
+
+
+def phrase(text: str) -> str:
+    """A query for these words in a row."""
+    return '"' + indexable(text).replace('"', " ").replace("\0", " ") + '"'
+
+
+def all_of(text: str) -> str:
+    """A query for rows with every word of `text`, the last perhaps unfinished. Empty if none."""
+    words = [word for word in text.split() if any(map(str.isalnum, word))][:MAX_TERMS]
+    return " ".join(map(phrase, words)) + ("*" if words else "")

@@ -1,0 +1,124 @@
+"""Announcements, kept until their channel has delivered them."""
+
+import secrets
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from core.base.bus import Bus
+from core.base.redaction import redact
+from core.data.chats import Chats
+from core.data.database import Database
+from core.messages import Message
+from core.turn import OWNER, Address
+
+
+class Button(msgspec.Struct, frozen=True):
+    """Pressing it sends `command` in the presser's name."""
+
+    label: str
+    command: str
+
+
+class Envelope(msgspec.Struct, frozen=True):
+    text: str
+    address: Address
+    chat: str = ""
+    buttons: tuple[Button, ...] = ()
+    files: tuple[str, ...] = ()  # paths
+    key: str = ""  # stays the same over retries, so that a platform can drop a repeat
+
+
+class Announcement(str):
+    """The text that `_announce` delivers, with the rest of its envelope as attributes."""
+
+    address: Address
+    chat: str
+    buttons: tuple[Button, ...]
+    files: tuple[str, ...]
+    key: str
+
+    def __new__(cls, envelope: Envelope) -> "Announcement":
+        self = super().__new__(cls, envelope.text)
+        self.address, self.chat, self.key = envelope.address, envelope.chat, envelope.key
+        self.buttons, self.files = envelope.buttons, envelope.files
+        return self
+
+
+ANYWHERE = Address("")  # the owner has used no channel yet, so the first that is up will do
+
+
+def place_of(address: Address, person: str) -> str:
+    """The name under which the chat that `person` has open at `address` is remembered."""
+    return f"room:{address.channel}:{address.room}:{person}"
+
+
+class Outbox:
+    def __init__(self, db: Database, chats: Chats, bus: Bus) -> None:
+        self._db = db
+        self._chats = chats
+        self._bus = bus
+        self.on_post: Callable[[], object] = lambda: None
+
+    def post(
+        self,
+        address: Address,
+        text: str,
+        *,
+        chat: str = "",
+        person: str = OWNER,
+        buttons: Sequence[Button] = (),
+        files: Sequence[object] = (),
+        record: bool = True,
+        key: str = "",
+    ) -> None:
+        """Queue `text` for `address`, and record it in `chat` (default: the one open there).
+
+        It joins the caller's transaction, if there is one.
+        """
+        with self._db.transaction():
+            text = redact(str(text))
+            if record and address != ANYWHERE:
+                chat = self._record(address, text, chat, person, buttons)
+            paths, key = tuple(map(str, files)), key or secrets.token_hex(10)
+            envelope = Envelope(text, address, chat, tuple(buttons), paths, key)
+            self._db.execute(
+                "INSERT INTO core_outbox (channel, body) VALUES (?, ?)",
+                (address.channel, msgspec.msgpack.encode(envelope)),
+            )
+            self._db.on_commit(lambda: self._bus.publish("announcement", Announcement(envelope)))
+            self._db.on_commit(self.on_post)
+
+    def _record(
+        self, address: Address, text: str, chat: str, person: str, buttons: Sequence[Button] = ()
+    ) -> str:
+        found = self._chats.find(chat)
+        if not found or found.deleted:
+            chat = self._chats.open_at(place_of(address, person), address.channel, person)
+        extra = {"buttons": msgspec.to_builtins(buttons)} if buttons else {}
+        self._chats.add(chat, Message(role="announcement", text=text, extra=extra))
+        return chat
+
+    def waiting(self, channel: str) -> list[tuple[int, Announcement]]:
+        """What `channel` may deliver, oldest first."""
+        sql = "SELECT id, body FROM core_outbox WHERE channel IN (?, '') ORDER BY id"
+        return [
+            (id, Announcement(msgspec.msgpack.decode(body, type=Envelope)))
+            for id, body in self._db.query(sql, (channel,))
+        ]
+
+    def holds(self, id: int) -> bool:
+        return bool(self._db.one("SELECT 1 FROM core_outbox WHERE id = ?", (id,)))
+
+    def counts(self) -> dict[str, int]:
+        """How many announcements wait for each channel."""
+        return dict(
+            map(tuple, self._db.query("SELECT channel, count(*) FROM core_outbox GROUP BY 1"))
+        )
+
+    def delivered(self, id: int, channel: str) -> None:
+        with self._db.transaction():
+            row = self._db.one("DELETE FROM core_outbox WHERE id = ? RETURNING *", (id,))
+            if row and row["channel"] == ANYWHERE.channel:
+                envelope = msgspec.msgpack.decode(row["body"], type=Envelope)
+                self._record(Address(channel), envelope.text, "", OWNER, envelope.buttons)

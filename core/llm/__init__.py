@@ -1,0 +1,1 @@
+"""Talking to OpenAI-compatible backends, however they bend the protocol."""

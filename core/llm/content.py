@@ -1,0 +1,99 @@
+"""Sorts streamed content into the answer, inline reasoning and text that may be a tool call."""
+
+import re
+from collections.abc import Callable
+
+from core import events
+from core.llm.leaks import OPENERS
+
+_OPEN, _CLOSE = "<think>", "</think>"
+
+
+class Content:
+    def __init__(
+        self, emit: Callable[[events.Event], None], *, thinking: bool, tools: bool
+    ) -> None:
+        self.answer: list[str] = []
+        self.reasoning: list[str] = []
+        self.held: list[str] = []  # everything from the first sign of a leaked call
+        self._emit = emit
+        self._thinking = thinking
+        self._thought = False  # once reasoning has ended, the tags are only text
+        self._openers = OPENERS if tools else ()
+        self._pending = ""  # may be the start of a tag
+        self._space = ""  # shown only if more text follows
+
+    def think(self, text: str) -> None:
+        if text:
+            self.reasoning.append(text)
+            self._emit(events.Reasoning(text))
+
+    def think_apart(self, text: str) -> None:
+        """Reasoning that the server separated itself, so no lone `</think>` is to be expected."""
+        self._thought = self._thought or bool(text)
+        self.think(text)
+
+    def feed(self, text: str) -> None:
+        text, self._pending = self._pending + text, ""
+        while text:
+            tags = self._tags()
+            found = re.search("|".join(map(re.escape, tags)), text) if tags else None
+            if not found:
+                keep = _unfinished(text, tags)
+                self._take(text[: len(text) - keep])
+                self._pending = text[len(text) - keep :]
+                return
+            self._take(text[: found.start()])
+            self._meet(found[0])
+            text = text[found.end() :]
+
+    def end(self) -> None:
+        self._take(self._pending)
+        self._pending = ""
+
+    def show(self, text: str) -> None:
+        """Add to the answer, leaving out white space at either end of it."""
+        text = self._space + text if self.answer else text.lstrip()
+        visible = text.rstrip()
+        self._space = text[len(visible) :]
+        if visible:
+            self.answer.append(visible)
+            self._emit(events.Text(visible))
+
+    def _tags(self) -> tuple[str, ...]:
+        if self._thinking:
+            return (_CLOSE,)
+        tags = () if self.held else self._openers
+        return tags if self._thought else (*tags, _OPEN, _CLOSE)
+
+    def _take(self, text: str) -> None:
+        if self._thinking:
+            self.think(text)
+        elif self.held:
+            self.held.append(text)
+        else:
+            self.show(text)
+
+    def _meet(self, tag: str) -> None:
+        if tag == _OPEN and (self.answer or self.held):
+            self._thought = True  # in mid-answer the model is only talking about the tag
+            self._take(tag)
+        elif tag == _OPEN:
+            self._thinking = True
+        elif tag == _CLOSE:
+            if not self._thinking:  # the template opened it, so all of this was reasoning
+                shown = "".join(self.answer)
+                self._emit(events.Retract(len(shown)))
+                self.think(shown + self._space + "".join(self.held))
+                self.answer, self.held, self._space = [], [], ""
+            self._thinking, self._thought = False, True
+        else:
+            self.held.append(tag)
+
+
+def _unfinished(text: str, tags: tuple[str, ...]) -> int:
+    """How many characters at the end of `text` could still become one of `tags`."""
+    for length in range(min(len(text), max(map(len, tags), default=0)), 0, -1):
+        if text[-length] in "<[" and any(tag.startswith(text[-length:]) for tag in tags):
+            return length
+    return 0

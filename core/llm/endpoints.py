@@ -1,0 +1,102 @@
+"""Which models to ask, in which order, and with which key."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from core.base.errors import SetupNeeded
+from core.config.backend import base_url
+from core.config.config import Config
+from core.config.providers import PROVIDERS, Provider, provider_at
+
+OPENAI_URL = "https://api.openai.com/v1"
+OPENAI_MODEL = "gpt-5-mini"
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    key: str = field(default="", repr=False)
+    name: str = ""
+    context_tokens: int | None = None
+    provider: str = ""
+    quirks: dict[str, Any] = field(default_factory=dict)
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc.rpartition("@")[2]
+
+
+@dataclass(frozen=True)
+class Model:
+    """An endpoint, together with what is known about it."""
+
+    endpoint: Endpoint
+    name: str
+    kind: str  # the provider's name
+    rules: Provider
+    context: int
+    context_source: str
+
+    @classmethod
+    def of(cls, endpoint: Endpoint, facts: dict[str, Any], max_chars: int | None) -> "Model":
+        kind = endpoint.provider or provider_at(endpoint.url) or facts.get("provider", "generic")
+        rules = replace(PROVIDERS[kind], **{**facts.get("quirks", {}), **endpoint.quirks})
+        sizes = {
+            "the backend": facts.get("context"),
+            "your settings": endpoint.context_tokens,
+            "an overflow error": facts.get("ceiling"),
+        }
+        known = {source: size for source, size in sizes.items() if size}
+        known = known or {"a guess": rules.context_tokens}
+        if max_chars:
+            known["your limit in characters"] = max_chars // 4
+        source = min(known, key=known.__getitem__)
+        name = endpoint.name or facts.get("name", "")
+        return cls(endpoint, name, kind, rules, known[source], source)
+
+    @property
+    def prompt_limit(self) -> int:
+        """The most that a request may hold and still leave room for the reply."""
+        return self.context - min(self.context // 4, 8192)
+
+
+def is_configured(config: Config) -> bool:
+    return bool(config.get("model.url") or _key(config))
+
+
+def chain(config: Config, chosen: str = "") -> list[Endpoint]:
+    """The chosen or default model, and then the fallbacks."""
+    if not is_configured(config):
+        raise SetupNeeded(
+            "No model is set up yet. Run `wick chat` for the guided set-up, "
+            "or use `/config model.url URL`. Commands work without a model."
+        )
+    settings = config.section("model")
+    main = Endpoint(
+        url=settings["url"] or OPENAI_URL,
+        key=_key(config),
+        name=settings["name"] or ("" if settings["url"] else OPENAI_MODEL),
+        **{name: settings[name] for name in ("context_tokens", "provider", "quirks", "extra")},
+    )
+    fallbacks = [_fallback(main, entry) for entry in settings["fallbacks"]]
+    first = main
+    if chosen and chosen != main.name:
+        first = next((f for f in fallbacks if f.name == chosen), replace(main, name=chosen))
+    return [first, *(fallback for fallback in fallbacks if fallback != first)]
+
+
+def _key(config: Config) -> str:
+    """A key goes only to the URL that it was given for."""
+    from_env = config.env.get("OPENAI_API_KEY", "").strip()
+    in_file, url_in_file = config.get("model.key"), config.from_file("model.url")
+    if config.locked_by(("model", "url")):
+        same_server = base_url(str(url_in_file or OPENAI_URL)) == config.get("model.url")
+        return from_env or (in_file if same_server else "")
+    return str(in_file if url_in_file else from_env or in_file)
+
+
+def _fallback(main: Endpoint, entry: dict[str, Any]) -> Endpoint:
+    given = {name: value for name, value in entry.items() if value}
+    return Endpoint(**given) if "url" in given else replace(main, **given)

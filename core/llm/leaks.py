@@ -1,0 +1,78 @@
+"""Tool calls that a model wrote as text because its server did not recognise them."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+Call = tuple[str, Any]  # the name, and the arguments as a dict or as text that did not parse
+
+OPENERS = ("<tool_call>", "<function=", "<function_calls>", "<invoke name=", "[TOOL_CALLS]")
+MAX_CALLS = 64
+
+_START = re.compile(
+    r"<function=(?P<qwen>[\w.-]+)>"
+    r'|<invoke name="(?P<invoke>[\w.-]+)">'
+    r"|<tool_call>\s*(?:```(?:json)?\s*)?(?P<hermes>(?=[{\[]))"
+    r"|<tool_call>\s*(?P<glm>[\w.-]+)\s*(?=<arg_key>|</tool_call>)"
+    r"|\[TOOL_CALLS\]\s*(?:(?P<mistral_list>(?=\[\s*\{))|(?P<mistral>[\w.-]+)(?:\[CALL_ID\]\w*)?(?:\[ARGS\])?\s*(?=\{))"
+)
+# For each XML form: what ends the call, what opens a parameter, and what ends its value.
+_XML = {
+    "qwen": ("</function>", re.compile(r"<parameter=([\w.-]+)>"), "</parameter>"),
+    "invoke": ("</invoke>", re.compile(r'<parameter name="([\w.-]+)"[^>]{0,40}>'), "</parameter>"),
+    "glm": (
+        "</tool_call>",
+        re.compile(r"<arg_key>([\w.-]+)</arg_key>\s*<arg_value>"),
+        "</arg_value>",
+    ),
+}
+_WRAPPERS = re.compile(r"</?(?:tool_call|function_calls)>")
+_CLOSING_FENCE = re.compile(r"\s*```")
+_NAME = re.compile(r'"name"\s*:\s*"([\w.-]+)"')
+_json = json.JSONDecoder(strict=False)
+
+
+def extract(text: str) -> tuple[list[Call], str]:
+    """The calls in `text`, and the text that is left without them."""
+    calls: list[Call] = []
+    rest, position = [], 0
+    while len(calls) < MAX_CALLS and (start := _START.search(text, position)):
+        rest.append(text[position : start.start()])
+        form = start.lastgroup or ""
+        found, position = (_xml if form in _XML else _from_json)(text, start, form)
+        calls += found
+    rest.append(text[position:])
+    return calls, _WRAPPERS.sub("", "".join(rest)).strip()
+
+
+def _from_json(text: str, start: re.Match[str], form: str) -> tuple[list[Call], int]:
+    try:
+        value, end = _json.raw_decode(text, start.end())
+    except (ValueError, RecursionError):
+        broken = text[start.end() :]
+        named = _NAME.search(broken)
+        return [(start[form] or (named[1] if named else ""), broken)], len(text)
+    if "```" in start[0] and (fence := _CLOSING_FENCE.match(text, end)):
+        end = fence.end()
+    return ([(start[form], value)] if form == "mistral" else list(_described(value))), end
+
+
+def _described(value: Any) -> Iterator[Call]:
+    for entry in value if isinstance(value, list) else [value]:
+        entry = entry if isinstance(entry, dict) else {}
+        yield str(entry.get("name", "")), entry.get("arguments", entry.get("parameters", {}))
+
+
+def _xml(text: str, start: re.Match[str], form: str) -> tuple[list[Call], int]:
+    closer, parameter, value_end = _XML[form]
+    name, end = start[form], text.find(closer, start.end())
+    if end < 0:
+        return [(name, text[start.start() :])], len(text)
+    arguments, position = {}, start.end()
+    while opened := parameter.search(text, position, end):
+        position = text.find(value_end, opened.end(), end)
+        if position < 0:
+            return [(name, text[start.start() : end])], end + len(closer)
+        arguments[opened[1]] = text[opened.end() : position].removeprefix("\n").removesuffix("\n")
+    return [(name, arguments)], end + len(closer)

@@ -1,0 +1,189 @@
+"""Puts a reply together from its chunks, trusting only what they carry."""
+
+import json
+import re
+from collections.abc import Callable, Container
+from dataclasses import dataclass, field
+from typing import Any
+
+from core import events
+from core.base.redaction import map_strings, redact
+from core.base.text import encodable
+from core.events import Usage
+from core.llm import leaks
+from core.llm.content import Content
+from core.messages import Message, ToolCall, new_call_id
+
+MAX_NESTING = 32
+_UNREADABLE = "The arguments were cut off or are not a JSON object, so nothing ran."
+
+
+@dataclass
+class _Draft:
+    id: str
+    index: Any
+    name: str = ""
+    arguments: list[str] = field(default_factory=list)
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def whole(self) -> bool:
+        text = "".join(self.arguments)
+        return not text.strip() or _object(text) is not None
+
+
+class Assembly:
+    def __init__(
+        self, emit: Callable[[events.Event], None], tools: Container[str], thinking: bool = False
+    ) -> None:
+        """`tools` are the names that may be recovered from text."""
+        self.usage: Usage | None = None
+        self.finish = ""
+        self.begun = False  # whether the model has produced anything
+        self._emit = emit
+        self._tools = tools
+        self._content = Content(emit, thinking=thinking, tools=bool(tools))
+        self._drafts: list[_Draft] = []
+        self._details: list[Any] = []
+
+    def feed(self, chunk: dict[str, Any]) -> None:
+        self._count(chunk)
+        if isinstance(progress := chunk.get("prompt_progress"), dict):
+            self._emit(
+                events.Progress(_int(progress.get("processed")), _int(progress.get("total")))
+            )
+        choice = next(iter(_dicts(chunk.get("choices"))), {})
+        self.finish = _text(choice.get("finish_reason")) or self.finish
+        if "message" in choice and "delta" not in choice:
+            self.finish = self.finish or "stop"
+        delta = _dict(choice.get("delta") or choice.get("message"))
+        self.begun = self.begun or any(value for key, value in delta.items() if key != "role")
+        self._content.think_apart(_text(delta.get("reasoning_content") or delta.get("reasoning")))
+        self._details += _dicts(delta.get("reasoning_details"))
+        self._read_content(delta.get("content") or delta.get("refusal"))
+        for piece in _dicts(delta.get("tool_calls")):
+            self._read_call(piece)
+        if self._drafts and delta.get("extra_content"):
+            self._drafts[0].extra = self._drafts[0].extra or _dict(delta["extra_content"])
+
+    def _count(self, chunk: dict[str, Any]) -> None:
+        if usage := _dict(chunk.get("usage")):
+            cached = (
+                _dict(usage.get("prompt_tokens_details")).get("cached_tokens")
+                or usage.get("cached_tokens")
+                or usage.get("prompt_cache_hit_tokens")
+                or _dict(chunk.get("timings")).get("cache_n")
+            )
+            counts = usage.get("prompt_tokens"), usage.get("completion_tokens"), cached
+            self.usage = Usage(*map(_int, counts))
+
+    def _read_content(self, content: Any) -> None:
+        for part in _dicts(content):
+            self._content.feed(_text(part.get("text")))
+            thought = part.get("thinking")
+            pieces = [_text(piece.get("text")) for piece in _dicts(thought)]
+            self._content.think_apart(_text(thought) + "".join(pieces))
+        self._content.feed(_text(content))
+
+    def _read_call(self, piece: dict[str, Any]) -> None:
+        function = _dict(piece.get("function"))
+        id, index, name = _text(piece.get("id")), piece.get("index"), _text(function.get("name"))
+        arguments = function.get("arguments")
+        if not isinstance(arguments, str):
+            arguments = "" if arguments is None else json.dumps(arguments)
+        draft = self._continued(id, index, name, arguments)
+        if draft is None:
+            self._drafts.append(draft := _Draft(id, index))
+        draft.name = draft.name or name
+        draft.arguments.append(arguments)
+        draft.extra = draft.extra or _dict(piece.get("extra_content"))
+
+    def _continued(self, id: str, index: Any, name: str, arguments: str) -> _Draft | None:
+        """The call that this piece belongs to, or None if it opens a new one."""
+        drafts = [d for d in self._drafts if index is None or d.index in (index, None)]
+        if not name and not drafts and not id:
+            drafts = self._drafts
+        draft = next((d for d in reversed(drafts) if not id or d.id in (id, "")), None)
+        if draft and name and draft.name:
+            # Some servers repeat the name in every piece, and some give every call the same id.
+            reopened = arguments.lstrip()[:1] == "{" or not (arguments or id)
+            if name != draft.name or (reopened and any(draft.arguments) and draft.whole):
+                return None
+        return draft
+
+    @property
+    def looks_complete(self) -> bool:
+        """Without a finish reason, only usage or whole calls show that the stream was not cut."""
+        whole_calls = self._drafts and all(any(d.arguments) and d.whole for d in self._drafts)
+        return bool(self.finish or self.usage or whole_calls)
+
+    def message(self) -> Message:
+        content = self._content
+        content.end()
+        cut = self.finish == "length"
+        calls = [
+            _call(d.name, "".join(d.arguments), d.extra, cut and d is self._drafts[-1])
+            for d in self._drafts
+            if d.name
+        ]
+        held = "".join(content.held)
+        leaked, rest = leaks.extract(held)
+        if leaked and all(name in self._tools for name, _ in leaked):
+            calls = calls or [_call(name, arguments, {}, False) for name, arguments in leaked]
+            held = rest
+        content.show(held)
+        reasoning = "".join(content.reasoning).strip()
+        if not (content.answer or calls or cut) and not any(o in reasoning for o in leaks.OPENERS):
+            content.show(reasoning)  # some servers put the whole answer there
+        return Message(
+            role="assistant",
+            text="".join(content.answer),
+            reasoning=redact(reasoning),
+            calls=tuple(calls),
+            extra={"reasoning_details": self._details} if self._details else {},
+        )
+
+
+def _call(name: str, arguments: Any, extra: dict[str, Any], cut: bool) -> ToolCall:
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", name.strip().removeprefix("functions."))[:64] or "unnamed"
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    empty = text.strip() in ("", "null")
+    parsed = (None if cut else {}) if empty else _object(text)
+    if parsed is None:
+        return ToolCall(new_call_id(), name, {}, _UNREADABLE, extra)
+    return ToolCall(new_call_id(), name, map_strings(parsed, redact), "", extra)
+
+
+def _object(text: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(text, strict=False, parse_int=_integer, parse_constant=str)
+        if isinstance(value, str):  # encoded twice
+            return _object(value) if value.lstrip().startswith("{") else None
+        return value if isinstance(value, dict) and _depth(value) <= MAX_NESTING else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _integer(digits: str) -> int | str:
+    return int(digits) if len(digits) <= 18 else digits  # msgpack stops at 64 bits
+
+
+def _depth(value: Any) -> int:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return 1 + max(map(_depth, items), default=0)
+
+
+def _dict(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _dicts(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _text(value: Any) -> str:
+    return encodable(value) if isinstance(value, str) else ""
+
+
+def _int(value: Any) -> int:
+    return value if isinstance(value, int) and 0 <= value < 2**40 else 0

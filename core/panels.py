@@ -1,0 +1,130 @@
+"""Screens as data. A module says what to show, and the interface decides how it looks.
+
+Every string is plain text, except the one in `Markdown`.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+
+class _Part(Struct, frozen=True, omit_defaults=True, tag=str.lower, tag_field="part"):
+    pass
+
+
+class Field(_Part, frozen=True):
+    """An input. A `file` arrives in the action as `{"name": ..., "base64": ...}`."""
+
+    name: str
+    label: str = ""
+    type: Literal["text", "long_text", "number", "boolean", "select", "date", "file"] = "text"
+    value: Any = None
+    placeholder: str = ""
+    options: list[str] = []
+    required: bool = False
+
+
+class Action(_Part, frozen=True):
+    """A button that calls one of the module's `@action` methods and then redraws the panel."""
+
+    label: str
+    method: str
+    args: dict[str, Any] = {}
+    fields: list[Field] = []  # asked for in a dialog, and passed along with `args`
+    tone: Literal["plain", "primary", "danger"] = "plain"
+    module: str = ""  # whose method it is; empty: the panel's own module
+
+
+class Link(_Part, frozen=True):
+    """Opens a panel with a query, or a chat, or downloads from one of the module's routes."""
+
+    label: str = ""
+    query: dict[str, str] = {}
+    panel: str = ""  # a module's name; empty: this panel
+    chat: str = ""
+    download: str = ""
+    current: bool = False  # in `Tabs`, the one being shown
+
+
+class Item(_Part, frozen=True):
+    """A row. With `toggle` it has a tick box, and with `link` its title opens something."""
+
+    title: str
+    detail: str = ""
+    lead: str = ""  # short text in front, such as a time
+    tags: list[str] = []
+    done: bool = False
+    toggle: Action | None = None
+    actions: list[Action] = []
+    link: Link | None = None
+    image: str = ""  # the path of one of the module's routes
+    indent: int = 0
+
+
+class Section(_Part, frozen=True):
+    title: str = ""
+    items: list[Item] = []
+    empty: str = ""  # said when there are no items
+    actions: list[Action | Link] = []
+    layout: Literal["list", "cards", "highlight"] = "list"
+    folded: bool = False
+
+
+class Form(_Part, frozen=True):
+    """An action whose fields stand on the page. With one field it is a quick-capture box."""
+
+    action: Action
+    title: str = ""
+
+
+class Search(_Part, frozen=True):
+    """A search box that redraws the panel with the words in the query's `q`."""
+
+    placeholder: str = "Search"
+
+
+class Tabs(_Part, frozen=True):
+    links: list[Link]
+
+
+class Markdown(_Part, frozen=True):
+    """A link of the form `?name=value` opens this panel with that query."""
+
+    text: str
+    title: str = ""
+    actions: list[Action | Link] = []
+
+
+class HeatMap(_Part, frozen=True):
+    title: str
+    days: dict[str, float]  # every ISO date to draw, each from 0 to 1
+    detail: str = ""
+
+
+Block = Section | Form | Search | Tabs | Markdown | HeatMap
+
+
+class Entry(Struct, frozen=True):
+    """One thing in someone's day, as `on_today` returns it."""
+
+    kind: Literal["event", "task", "habit", "reminder", "routine"]
+    item: Item
+    at: float | None = None  # when it starts, if it has a time
+    until: float | None = None
+    weight: float = 0.0  # the heaviest open entry is suggested as the next step
+
+
+class Request(Struct, frozen=True):
+    """What a `@route` method receives. The caller is the owner."""
+
+    query: dict[str, str] = {}
+    params: dict[str, str] = {}  # the `{name}` parts of the path
+    body: Any = None  # decoded JSON
+
+
+class Download(Struct, frozen=True):
+    """What a route returns instead of JSON. Only PNG, JPEG, WebP and GIF are shown in place."""
+
+    content: bytes
+    mime: str
+    name: str

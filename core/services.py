@@ -1,0 +1,70 @@
+"""What the agent and the plugins stand on: the home, its settings, its data and the backend."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from datetime import datetime, tzinfo
+from functools import cached_property
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from core.base.bus import Bus
+from core.base.clock import Clock
+from core.base.home import Home
+from core.base.logs import log, log_to
+from core.config.config import Config
+from core.data.chats import Chats
+from core.data.database import Database
+from core.data.outbox import Outbox
+from core.data.undo import Undo
+from core.data.usage import Ledger
+from core.llm.backend import Backend
+
+
+class Services:
+    def __init__(self, home: Home, env: Mapping[str, str], clock: Clock) -> None:
+        home.create()
+        self.home = home
+        self.clock = clock
+        self.bus = Bus()
+        self.config = Config(home.config, env)
+        with ExitStack() as resources:
+            self.db = Database(home.database)
+            resources.callback(self.db.close)
+            resources.enter_context(log_to(home.log))
+            self.chats = Chats(self.db, clock, self.bus)
+            self.outbox = Outbox(self.db, self.chats, self.bus)
+            self.undo = Undo(self.db, self.chats, clock, self.bus)
+            self.ledger = Ledger(self.db, self.config, self.now)
+            self.backend = Backend(self.config, self.db, self.ledger, clock)
+            self._resources = resources.pop_all()
+
+    async def close(self) -> None:
+        with self._resources:
+            await self.backend.close()
+
+    @property
+    def zone(self) -> tzinfo:
+        name = self.config.get("timezone")
+        return ZoneInfo(name) if name else self._machine_zone
+
+    @cached_property
+    def _machine_zone(self) -> tzinfo:
+        import tzlocal
+
+        try:
+            return tzlocal.get_localzone()
+        except (KeyError, ValueError) as error:
+            log("time", f"The machine's zone is unclear, so UTC is used. Set `timezone`. {error}")
+            return ZoneInfo("UTC")
+
+    def now(self) -> datetime:
+        """The time in the user's zone."""
+        return self.local(self.clock.time())
+
+    def local(self, timestamp: float) -> datetime:
+        return datetime.fromtimestamp(timestamp, self.zone)
+
+    @property
+    def workspace(self) -> Path:
+        """The folder that Wick works in. It may not exist yet."""
+        return self.home.path / Path(self.config.get("workspace") or "workspace").expanduser()

@@ -1,0 +1,1 @@
+"""The channels that ship with Wick. They only carry messages."""

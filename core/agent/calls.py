@@ -1,0 +1,130 @@
+"""Running one tool call. Whatever happens, it ends with a result that the model can read."""
+
+import asyncio
+import json
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from core import events
+from core.agent.approvals import Approvals
+from core.agent.toolbox import Toolbox
+from core.api.tools import Ask, Refuse, Rewrite, Tool, as_text
+from core.base import tasks
+from core.base.errors import UserError, describe
+from core.base.logs import log, log_exception
+from core.base.redaction import redact
+from core.messages import Message, ToolCall
+from core.runtime.hooks import HookFailed, Hooks
+from core.services import Services
+from core.turn import Run, Turn
+
+MAX_RESULT_CHARS = 2_000_000
+MAX_EVENT_CHARS = 20_000
+STOPPED = "Error: the user stopped this call."
+
+
+class Calls:
+    def __init__(self, services: Services, hooks: Hooks, approvals: Approvals) -> None:
+        self._services = services
+        self._hooks = hooks
+        self._approvals = approvals
+
+    async def run(
+        self, run: Run, toolbox: Toolbox, call: ToolCall, keep: Callable[[Message], object]
+    ) -> Message:
+        """`keep` stores the result, even when the turn is being stopped."""
+        call, counter = toolbox.unwrap(call), run.turn.root.run or run
+        id, counter.calls = f"{call.name}:{counter.calls}", counter.calls + 1
+        # A sub-agent's work shows in the turn that the person is watching.
+        watchers = {run, counter}
+        for watcher in watchers:
+            watcher.emit(events.ToolStarted(id, call.name, call.arguments))
+        text, ok = STOPPED, False
+        try:
+            text, ok = await self._result(run.turn, toolbox, id, call)
+        finally:
+            text = redact(text)[:MAX_RESULT_CHARS]
+            result = Message(role="tool", text=text, call_id=call.id, tool=call.name, ok=ok)
+            for watcher in watchers:
+                watcher.emit(events.ToolFinished(id, call.name, text[:MAX_EVENT_CHARS], ok))
+            keep(result)
+        return result
+
+    async def _result(
+        self, turn: Turn, toolbox: Toolbox, id: str, call: ToolCall
+    ) -> tuple[str, bool]:
+        try:
+            if call.fault:
+                raise UserError(call.fault)
+            tool = toolbox.get(call.name)
+            call = await self._cleared(turn, tool, id, _checked(tool, call))
+        except UserError as error:
+            return f"Error: {error}", False
+        text, ok = await self._execute(turn, tool, call)
+        for slot in self._hooks.having("after_tool"):
+            if (
+                replacement := await self._hooks.attempt(slot, "after_tool", call, text)
+            ) is not None:
+                text = as_text(replacement)
+        return text, ok
+
+    async def _cleared(self, turn: Turn, tool: Tool, id: str, call: ToolCall) -> ToolCall:
+        """The call as it may run. The owner is asked last, about exactly that."""
+        asks = self._approvals.questions(turn, tool)
+        for slot in self._hooks.having("before_tool"):
+            try:
+                decision = await self._hooks.call(
+                    slot, "before_tool", call, gives=(Rewrite, Ask, Refuse)
+                )
+            except HookFailed as error:
+                raise UserError(
+                    f"The {slot.name} module could not check this call: {error}"
+                ) from None
+            match decision:
+                case Refuse(reason):
+                    raise UserError(f"Refused. {reason}")
+                case Rewrite(arguments):
+                    call = _checked(tool, replace(call, arguments=arguments))
+                case Ask():
+                    asks.append(decision)
+        await self._approvals.clear(turn, id, call, asks)
+        if asks or tool.risk:
+            log("audit", f"{turn.root.chat} {call.name} {json.dumps(call.arguments)[:2000]}")
+        return call
+
+    async def _execute(self, turn: Turn, tool: Tool, call: ToolCall) -> tuple[str, bool]:
+        seconds = tool.seconds or self._services.config.get("agent.tool_seconds")
+        if tool.untrusted:
+            self._approvals.taint(turn)
+        try:
+            result = await tasks.limited(tasks.call(tool.function, **call.arguments), seconds)
+            failed = isinstance(result, dict) and result.get("status") == "error"
+            return as_text(result), not failed
+        except tasks.TooSlow:
+            return f"Error: {tool.name} did not finish within {seconds:g} seconds.", False
+        except Exception as error:
+            if not isinstance(error, UserError):
+                log_exception(tool.name, error)
+            return f"Error: {describe(error)}", False
+
+    async def run_all(
+        self,
+        run: Run,
+        toolbox: Toolbox,
+        calls: tuple[ToolCall, ...],
+        keep: Callable[[Message], object],
+    ) -> list[Message]:
+        try:
+            async with asyncio.TaskGroup() as group:
+                started = [group.create_task(self.run(run, toolbox, call, keep)) for call in calls]
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        return [task.result() for task in started]
+
+
+def _checked(tool: Tool, call: ToolCall) -> ToolCall:
+    try:
+        return replace(call, arguments=tool.check(call.arguments))
+    except UserError as error:
+        raise UserError(f"{error} Call it like this: {tool.signature}") from None

@@ -1,0 +1,109 @@
+"""One turn with the model: ask, run the tools that it calls, and ask again until it answers."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from core import events
+from core.agent.guard import Guard
+from core.agent.window import Window
+from core.base.errors import UserError
+from core.llm import fallback
+from core.llm.backend import Reply, Request
+from core.llm.endpoints import Model
+from core.messages import Message, ToolCall
+from core.turn import Run
+
+if TYPE_CHECKING:
+    from core.agent.agent import Agent
+
+
+class Loop:
+    def __init__(self, agent: "Agent", run: Run, window: Window) -> None:
+        self._agent = agent
+        self._services = agent.services
+        self._run = run
+        self._window = window
+        self._guard = Guard()
+        self._chain = self._services.backend.chain(agent.chosen_model(run.turn))
+        self._request = Request([])
+        self._streamed = ""  # this round's text, which is not stored yet
+        self._gap = ""
+
+    async def run(self) -> None:
+        run, config = self._run, self._services.config
+        limit = run.turn.options.max_rounds or config.get("agent.max_rounds")
+        while run.rounds < limit:
+            model, reply = await self._ask()
+            if not reply.message.calls:
+                return self._finish(model, reply)
+            changes = self._agent.plugins.lifecycle.changes
+            await self._use_tools(model, self._window.add(reply.message).calls)
+            if changes != self._agent.plugins.lifecycle.changes:
+                prefix = await self._agent.prompter.prefix(run.turn)
+                self._window.prefix = replace(prefix, scope=self._window.prefix.scope)
+        raise UserError(
+            f"I stopped at the limit of {limit} steps. Say “go on” if I should continue."
+        )
+
+    async def _ask(self) -> tuple[Model, Reply]:
+        run, services = self._run, self._services
+        self._streamed, self._gap = "", "\n\n" if run.text else ""
+        try:
+            model, reply = await fallback.ask(
+                services.backend,
+                self._chain,
+                self._prepare,
+                retries=services.config.get("model.retries"),
+                emit=self._emit,
+                chat=run.turn.chat,
+            )
+        except BaseException:
+            if self._streamed:  # the user has read it, so it stays
+                self._window.add(Message(role="assistant", text=self._streamed, ok=False))
+            raise
+        # Stay with the model that answered, rather than wait for a failing one every round.
+        self._chain = self._chain[self._chain.index(model.endpoint) :]
+        run.rounds, run.model, run.usage = run.rounds + 1, model.name, run.usage + reply.usage
+        self._agent.cache.record(run.turn.chat, model, self._window.prefix, self._request, reply)
+        return model, reply
+
+    async def _prepare(self, model: Model) -> Request:
+        turn = self._run.turn
+        self._services.ledger.check_cap()
+        request = await self._window.request(model)
+        think = self._agent.thinking(turn)
+        self._request = replace(request, temperature=turn.options.temperature, think=think)
+        return self._request
+
+    def _emit(self, event: events.Event) -> None:
+        if isinstance(event, events.Text):
+            self._streamed += event.delta
+            event, self._gap = events.Text(self._gap + event.delta), ""
+        elif isinstance(event, events.Retract):
+            self._streamed = self._streamed[: len(self._streamed) - event.chars]
+        self._run.emit(event)
+
+    def _finish(self, model: Model, reply: Reply) -> None:
+        if not reply.message.text:
+            why = "ran out of room before it answered" if reply.cut else "sent an empty reply"
+            raise UserError(f"{model.name} {why}. /retry asks again, and /compact makes room.")
+        self._window.add(reply.message)
+        if reply.cut:
+            self._run.emit(events.Notice("The reply hit its length limit. Say “go on” for more."))
+
+    async def _use_tools(self, model: Model, calls: tuple[ToolCall, ...]) -> None:
+        window = self._window
+        keep = partial(window.add_result, model=model, share=len(calls))
+        if correction := self._guard.before([window.prefix.toolbox.unwrap(c) for c in calls]):
+            for call in calls:
+                text = f"Error: not run. {correction}"
+                keep(Message(role="tool", text=text, call_id=call.id, tool=call.name, ok=False))
+            return
+        results = await self._agent.calls.run_all(self._run, window.prefix.toolbox, calls, keep)
+        if correction := self._guard.after(results):
+            chats = self._services.chats
+            last = next(m for m in chats.backwards(self._run.turn.chat) if m.role == "tool")
+            chats.rewrite(structs.replace(last, short=f"{last.for_model}\n{correction}"))

@@ -1,0 +1,151 @@
+"""What the modules put before the model: a fixed prefix, and notes that travel with a message."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from core.agent import paging
+from core.agent.toolbox import Toolbox, listing, matches
+from core.api.marks import Exclusive
+from core.api.tools import Tool
+from core.base import tokens
+from core.base.redaction import redact
+from core.llm import dialect
+from core.llm.dialect import Wire
+from core.llm.endpoints import Model
+from core.messages import Note
+from core.runtime.hooks import Hooks
+from core.runtime.slot import Slot
+from core.services import Services
+from core.turn import Turn
+
+HINT_TOKENS = 400
+HINT_SCAN_CHARS = 4000
+
+
+@dataclass
+class Prefix:
+    """The part of a request that stays the same through a chat."""
+
+    sections: dict[str, str]  # by module
+    system: str
+    toolbox: Toolbox
+    modules: list[Slot]  # those that take part in this turn
+    scope: str
+    page_tokens: int = 500
+
+    @property
+    def tools(self) -> list[Wire]:
+        return [tool.spec for tool in self.toolbox.offered]
+
+    def room(self, model: Model) -> int:
+        """The tokens that are left for the conversation."""
+        system = [{"role": "system", "content": self.system}]
+        return model.prompt_limit - dialect.cost(system, self.tools)
+
+
+class Prompter:
+    def __init__(self, services: Services, hooks: Hooks) -> None:
+        self._services = services
+        self._hooks = hooks
+
+    def serving(self, turn: Turn) -> list[Slot]:
+        """The modules that may serve this person at all."""
+        return [
+            slot
+            for slot in self._hooks.modules()
+            if turn.private or (getattr(slot.instance, "guests", False) and not slot.listing.unsafe)
+        ]
+
+    async def prefix(self, turn: Turn) -> Prefix:
+        modules, scope = self.serving(turn), ""
+        claims = await self._hooks.collect("on_exclusive_prompt", among=modules, gives=Exclusive)
+        sections: dict[str, str] = {}
+        if claims:
+            owner, claim = next(iter(claims.items()))
+            modules = [slot for slot in modules if slot.name in (owner, *claim.allow)]
+            sections, scope = {owner: claim.text}, claim.scope
+        answers = await self._hooks.collect("on_system_prompt", among=modules, gives=str)
+        answers = {name: text for name, text in answers.items() if name not in sections}
+        if turn.options.instructions:
+            # A role's instructions come after who Wick is, and before what it can do.
+            first = {s.name for s in modules if getattr(s.instance, "priority", 0) > 7}
+            sections |= {name: text for name, text in answers.items() if name in first}
+            sections["instructions"] = turn.options.instructions
+        sections = {k: redact(v.strip()) for k, v in (sections | answers).items() if v.strip()}
+        system = "\n\n".join(sections.values())
+        for slot in self._hooks.having("before_prompt", modules):
+            replacement = await self._hooks.attempt(slot, "before_prompt", system, gives=str)
+            system = system if replacement is None else redact(replacement)
+        reader = paging.reader(self._services.chats, turn.chat, lambda: prefix.page_tokens)
+        prefix = Prefix(
+            sections, system, Toolbox(await self.tools(turn, modules), [reader]), modules, scope
+        )
+        return prefix
+
+    async def tools(self, turn: Turn, modules: Sequence[Slot]) -> list[Tool]:
+        """Every tool that the turn is permitted."""
+        config, permitted = self._services.config, []
+        extra = await self._hooks.collect("on_tools", among=modules, gives=list | tuple)
+        for slot in modules:
+            direct = config.get("agent.direct_tools") or config.value(
+                (*slot.section, "direct_tools")
+            )
+            for tool in (*slot.members.tools, *extra.get(slot.name, ())):
+                if (turn.private or tool.guests) and _allowed(tool, turn):
+                    if not tool.group or (direct and not tool.direct):
+                        tool = replace(
+                            tool, group=tool.group or slot.name, direct=direct or tool.direct
+                        )
+                    permitted.append(tool)
+        return permitted
+
+    async def notes(self, turn: Turn, prefix: Prefix, room: int) -> tuple[Note, ...]:
+        """The changing context for this turn's message, in at most `room` tokens."""
+        answers = await self._hooks.collect("on_turn_context", among=prefix.modules, gives=str)
+        if hint := await self._hint(turn, prefix, min(HINT_TOKENS, room // 2)):
+            answers["tools"] = hint
+        texts = {source: redact(text.strip()) for source, text in answers.items()}
+        # The shortest are served first, so that one long note cannot crowd out the clock.
+        for source in sorted(texts, key=lambda source: len(texts[source])):
+            texts[source] = tokens.head(texts[source], room)
+            room -= tokens.estimate(texts[source])
+        return tuple(Note(source, text) for source, text in texts.items() if text)
+
+    async def _hint(self, turn: Turn, prefix: Prefix, room: int) -> str:
+        """Signatures of on-demand tools that the message plainly calls for, once per context."""
+        if not prefix.toolbox.on_demand:
+            return ""
+        text = turn.text[:HINT_SCAN_CHARS]
+        asked = await self._hooks.collect(
+            "on_hint", text, among=prefix.modules, gives=bool | list | tuple
+        )
+        wanted: list[tuple[int, list[str]]] = []
+        for slot in prefix.modules:
+            answer, patterns = asked.get(slot.name), tuple(getattr(slot.instance, "hints", ()))
+            hits = len(_pattern(patterns).findall(text)) if patterns else 0
+            if answer or hits:
+                names = list(answer) if isinstance(answer, list | tuple) else [slot.name]
+                wanted.append((hits + 2 * bool(answer), names))
+        chosen: dict[str, Tool] = {}
+        for _, names in sorted(wanted, key=lambda entry: -entry[0]):
+            for tool in prefix.toolbox.on_demand:
+                if not matches(tool.name, names) or turn.has_seen(tool.signature):
+                    continue
+                if (cost := tokens.estimate(tool.signature)) <= room:
+                    chosen[tool.name], room = tool, room - cost
+        return listing(chosen.values()) if chosen else ""
+
+
+def _allowed(tool: Tool, turn: Turn | None) -> bool:
+    """A turn that works for another never has more tools than that one."""
+    if turn is None:
+        return True
+    patterns = turn.options.tools
+    return (patterns is None or matches(tool.name, patterns)) and _allowed(tool, turn.parent)
+
+
+@lru_cache(maxsize=256)
+def _pattern(hints: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{'|'.join(hints)})(?!\w)", re.I)

@@ -1,0 +1,156 @@
+"""One turn's view of its chat, kept within the context size of whichever model is asked."""
+
+from msgspec.structs import replace
+
+from core import events
+from core.agent import paging
+from core.agent.compaction import Compactor, size
+from core.agent.prompt import Prefix, Prompter
+from core.base import tokens
+from core.base.errors import UserError
+from core.llm.backend import Request
+from core.llm.dialect import Dialect, cost
+from core.llm.endpoints import Model
+from core.llm.failures import Failure
+from core.messages import Message
+from core.services import Services
+from core.turn import Run
+
+NOTES_TOKENS = 120  # what a message's notes usually come to
+MAX_RESULT_TOKENS = 12_000  # even a huge context is better spent on other things
+
+
+def render(services: Services, model: Model, prefix: Prefix, history: list[Message]) -> Request:
+    messages = Dialect(model.rules, model.name, services.home.uploads).render(
+        prefix.system, history
+    )
+    return Request(messages, prefix.tools, prefix.toolbox)
+
+
+class Window:
+    def __init__(
+        self,
+        services: Services,
+        prompter: Prompter,
+        compactor: Compactor,
+        run: Run,
+        prefix: Prefix,
+        scale: float,
+    ) -> None:
+        self._services = services
+        self._prompter = prompter
+        self._compactor = compactor
+        self._run = run
+        self._scale = scale
+        self._noted = False
+        self.prefix = prefix
+
+    def add(self, message: Message) -> Message:
+        return self._services.chats.add(
+            self._run.turn.chat, replace(message, scope=self.prefix.scope)
+        )
+
+    def add_result(self, result: Message, model: Model, share: int) -> None:
+        """Store a tool's result, shortened to its share of what one round may take."""
+        with self._services.db.transaction():
+            result = self.add(result)
+            if (short := paging.shortened(result, self._per_round(model) // share)) is not result:
+                self._services.chats.rewrite(short)
+
+    def room(self, model: Model) -> int:
+        fixed = model.prompt_limit - self.prefix.room(model)
+        return int(model.prompt_limit / self._scale) - fixed
+
+    def _per_round(self, model: Model) -> int:
+        return min(self.room(model) // 3, MAX_RESULT_TOKENS)
+
+    async def request(self, model: Model) -> Request:
+        """The next request. Whatever has to give way for it to fit is stored, and so replayed."""
+        if self.room(model) < 2 * paging.SMALLEST:
+            raise Failure(
+                f"The prompt and tools leave no room in the {model.context:,} tokens of "
+                f"{model.name}. /context shows what takes it, and `/module NAME off` frees some.",
+                "permanent",
+            )
+        self._reload()
+        if not self._noted:
+            await self._prepare_message(model)
+        if self._excess(model, request := self._render(model)) > 0:
+            await self._compact(model)
+            request = self._squeeze(model)
+        self.prefix.page_tokens = self._per_round(model)
+        return request
+
+    def _reload(self) -> None:
+        self._run.context = self._services.chats.context(self._run.turn.chat, self.prefix.scope)
+
+    def _render(self, model: Model) -> Request:
+        return render(self._services, model, self.prefix, self._run.context)
+
+    def _excess(self, model: Model, request: Request) -> int:
+        return cost(request.messages, request.tools) - int(model.prompt_limit / self._scale)
+
+    def _save(self, message: Message) -> None:
+        # The commit of the reply makes this durable too.
+        self._services.chats.rewrite(message, durable=False)
+        self._run.context = [message if m.id == message.id else m for m in self._run.context]
+
+    async def _compact(self, model: Model) -> None:
+        if await self._compactor.compact(self._run, self.prefix, self.room(model)):
+            self.prefix = await self._prompter.prefix(self._run.turn)
+            self._reload()
+
+    async def _prepare_message(self, model: Model) -> None:
+        """Shorten the user's message if it is too long, and attach the modules' notes to it."""
+        run, self._noted = self._run, True
+        message = next((m for m in reversed(run.context) if m.id == run.message), None)
+        if message is None:
+            return
+        if model.rules.vision is False and any(a.is_image for a in message.attachments):
+            run.emit(events.Notice(f"{model.name} cannot see pictures, so it gets only the name."))
+        pageable = bool(self.prefix.toolbox)
+        if (
+            short := paging.shortened(message, self.room(model) * 3 // 5, pageable=pageable)
+        ) is not message:
+            self._save(message := short)
+            more = (
+                "and can read the rest in pages" if pageable else "and has no way to read the rest"
+            )
+            run.emit(
+                events.Notice(f"That is long, so the model gets its start and its end, {more}.")
+            )
+        if not message.notes:
+            # Make room first: notes leave out what the context already holds.
+            if self._excess(model, self._render(model)) > -NOTES_TOKENS:
+                await self._compact(model)
+            room = min(
+                self.room(model) * 2 // 5,
+                self.room(model) * 7 // 10 - tokens.estimate(message.for_model),
+            )
+            if notes := await self._prompter.notes(run.turn, self.prefix, room):
+                self._save(replace(message, notes=notes))
+
+    def _squeeze(self, model: Model) -> Request:
+        """After compaction, cut the largest of the recent messages until the rest fits."""
+        spent: set[int] = set()
+        while (excess := self._excess(model, request := self._render(model))) > 0:
+            candidates = [m for m in self._run.context if m.id not in spent]
+            if not candidates:
+                raise UserError(
+                    f"This does not fit in the {model.context:,} tokens of {model.name}. "
+                    "Try it with less, or with fewer pictures."
+                )
+            largest = max(candidates, key=size)
+            spent.add(largest.id)
+            self._services.chats.expect_break(self._run.turn.chat, "shortening a long message")
+            self._save(_smaller(largest, excess, bool(self.prefix.toolbox)))
+        return request
+
+
+def _smaller(message: Message, excess: int, pageable: bool) -> Message:
+    smaller = paging.shortened(
+        message, tokens.estimate(message.for_model) - excess - 20, pageable=pageable
+    )
+    if message.calls:  # marking it as shortened also cuts its reasoning and arguments
+        return replace(smaller, short=smaller.for_model)
+    return replace(smaller, notes=()) if smaller is message else smaller

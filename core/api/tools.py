@@ -1,0 +1,148 @@
+"""A tool, and what a `before_tool` hook can decide about a call to one."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from core.api.signature import Schema, Signature, type_name
+from core.base.errors import UserError
+
+MAX_NAME = 64
+_MAX_DEPTH = 6
+_TYPES = ("string", "integer", "number", "boolean", "array", "object")
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Schema
+    function: Callable[..., Any]  # takes the arguments by name
+    check: Callable[[Mapping[str, Any]], dict[str, Any]] = dict
+    group: str = ""  # the heading under which `tools_show` lists it
+    direct: bool = True  # offered with every request, rather than on demand
+    guests: bool = False  # usable by guests and in groups
+    seconds: float | None = None  # its own time limit
+    approval: str = ""  # why every call needs approval
+    risk: str = ""  # why a call needs approval once the chat holds untrusted content
+    untrusted: bool = False  # its result is text that a stranger may have written
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], name: str, **options: Any) -> "Tool":
+        """From a function's signature and docstring."""
+        from docstring_parser import ParseError, google
+
+        if len(name) > MAX_NAME or not name.isascii():
+            raise UserError(f"The tool name {name} must be at most {MAX_NAME} ASCII characters.")
+        text = inspect.getdoc(function) or ""
+        try:
+            parsed = google.parse(f"\n{text}")
+            text, notes = (
+                parsed.description or "",
+                {p.arg_name: p.description or "" for p in parsed.params},
+            )
+        except ParseError:
+            notes = {}  # a loose `Args:` section still helps the model, as part of the description
+        signature = Signature(function, notes)
+        return cls(
+            name, " ".join(text.split()), signature.schema, function, signature.check, **options
+        )
+
+    @cached_property
+    def spec(self) -> Schema:
+        """The OpenAI function schema."""
+        parameters = {"properties": {}, **simple_schema(self.parameters), "type": "object"}
+        function = {"name": self.name, "description": self.description, "parameters": parameters}
+        return {"type": "function", "function": function}
+
+    @cached_property
+    def signature(self) -> str:
+        """The same on one line, at about a third of the tokens."""
+        return f"{self.name}({_fields(self.spec['function']['parameters'])}) {self.description}"
+
+
+def _fields(schema: Schema) -> str:
+    fields = []
+    for name, details in schema["properties"].items():
+        text = name if name in schema.get("required", ()) else f"{name}?"
+        inner = details.get("items", details)
+        if inner.get("properties"):
+            text += f": {{{_fields(inner)}}}{'' if inner is details else '[]'}"
+        elif (kind := type_name(details)) != "string":
+            text += f": {kind}"
+        fields.append(f"{text} [{details['description']}]" if "description" in details else text)
+    return ", ".join(fields)
+
+
+def simple_schema(schema: Any, root: Any = None, depth: int = 0) -> Schema:
+    """Only what every backend accepts, since one bad schema fails every request."""
+    root = root or schema
+    node = _flattened(schema, root)
+    kinds = node.get("type") if isinstance(node.get("type"), list) else [node.get("type")]
+    fallback = "object" if "properties" in node else "array" if "items" in node else "string"
+    simple: Schema = {"type": next((kind for kind in kinds or () if kind in _TYPES), fallback)}
+    options = [node["const"]] if "const" in node else node.get("enum")
+    if isinstance(options, list) and (options := [o for o in options if o is not None]):
+        simple["enum"] = options
+    if simple["type"] == "array":
+        simple["items"] = simple_schema(
+            node.get("items") if depth < _MAX_DEPTH else {}, root, depth + 1
+        )
+    if isinstance(properties := node.get("properties"), dict) and depth < _MAX_DEPTH:
+        simple["properties"] = {k: simple_schema(v, root, depth + 1) for k, v in properties.items()}
+        listed = node["required"] if isinstance(node.get("required"), list) else []
+        if required := [name for name in listed if isinstance(name, str) and name in properties]:
+            simple["required"] = required
+    if depth and isinstance(node.get("description"), str):
+        simple["description"] = node["description"]
+    return simple
+
+
+def _flattened(node: Any, root: Any) -> Schema:
+    """`node` with references followed, and the first real alternative in place of a choice."""
+    node = dict(node) if isinstance(node, dict) else {}
+    for _ in range(_MAX_DEPTH):
+        inner = None
+        if isinstance(reference := node.pop("$ref", None), str):
+            inner = root
+            for part in reference.split("/")[1:]:
+                inner = inner.get(part) if isinstance(inner, dict) else None
+        for key in ("anyOf", "oneOf", "allOf"):
+            if isinstance(choices := node.pop(key, None), list):
+                inner = next((c for c in choices if c != {"type": "null"}), None)
+        if not isinstance(inner, dict):
+            break
+        node = inner | node
+    return dict(node)
+
+
+def as_text(result: Any) -> str:
+    """What the model reads of a tool's return value."""
+    if result is None:
+        return "Done."
+    return (
+        result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
+    )
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """Run the call with these arguments instead."""
+
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Ask the owner first. With `every_time`, "for this chat" and "always" do not count."""
+
+    reason: str = "This needs your approval."
+    every_time: bool = False
+
+
+@dataclass(frozen=True)
+class Refuse:
+    reason: str = "This call is not allowed."

@@ -1,0 +1,241 @@
+"""The base class of channels, and all that a channel's author needs beside it."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar
+
+from core import events
+from core.api.marks import Args, command, subcommand
+from core.api.plugin import Plugin
+from core.base.errors import UserError
+from core.base.logs import log_exception
+from core.base.tasks import start_now
+from core.data.outbox import Announcement, Button, Envelope, place_of
+from core.messages import Attachment
+from core.turn import OWNER, Address, Options, Run, Turn, current_turn
+
+__all__ = [
+    "Address",
+    "Announcement",
+    "Args",
+    "Attachment",
+    "Button",
+    "Channel",
+    "NotNow",
+    "Options",
+    "Run",
+    "Undeliverable",
+    "command",
+    "events",
+    "subcommand",
+]
+
+T = TypeVar("T")
+
+MAX_SESSION_LENGTH = 200
+
+
+class NotNow(Exception):
+    """Raised by `_announce` when nobody is there. It waits in the outbox."""
+
+
+class Undeliverable(Exception):
+    """Raised by `_announce` when no later try can work. It stays in the chat's history only."""
+
+
+class Channel(Plugin):
+    """A way to reach Wick. It only carries text; the router decides what the text means."""
+
+    formatting: ClassVar[str] = ""  # tells the model where the user is and how to write for it
+    own_thread: ClassVar[bool] = True  # False shares Wick's event loop, so it must never block
+    connects: ClassVar[bool] = False  # True: "starting" until it calls `report("running")`
+
+    async def run(self) -> None:
+        """The main loop. Returning ends the channel; an exception restarts it with backoff."""
+        await asyncio.Event().wait()
+
+    async def _announce(self, message: Announcement) -> None:
+        """Deliver `message`, which is a string. If this raises, it is tried again later."""
+        raise NotNow
+
+    # Messages in
+
+    async def send(self, role: str, text: str, **who: Any) -> str:
+        """Route a message or command, and return the reply. `who` is as for `submit`."""
+        run = await self._submit_as(role, text, who)
+        async for event in self.follow(run):
+            await self._aside(event, run.turn)
+        reply = (await self._on_main(run.wait())).reply
+        self._replies.append((reply, run.turn))
+        return reply
+
+    async def send_stream(self, role: str, text: str, **who: Any) -> AsyncIterator[str]:
+        """The same, piece by piece."""
+        run, pieces = await self._submit_as(role, text, who), []
+        async for event in self.follow(run):
+            await self._aside(event, run.turn)
+            if piece := plain_text(event):
+                pieces.append(piece)
+                yield piece
+        self._replies.append(("".join(pieces), run.turn))
+
+    async def submit(
+        self,
+        text: str,
+        *,
+        chat: str = "",
+        sender: str = "",
+        owner: bool | None = None,
+        name: str = "",
+        group: bool = False,
+        session: str = "",
+        chat_id: str = "",
+        redo: int = 0,
+        attachments: Sequence[Attachment] = (),
+        options: Options | None = None,
+    ) -> Run:
+        """Start a turn. With no sender or chat, it is the owner in this channel's own chat.
+
+        Args:
+            chat: This channel's own name for the conversation, such as a room's id.
+            sender: Who wrote. They are a guest unless `owner` or the `owners` setting says so.
+            name: Their display name.
+            group: Whether others read along, which keeps the owner's data out of it.
+            session: A name for a chat that is the same in every channel. For the owner only.
+            chat_id: One of Wick's chats. A `chat.open` directive says when to move on from it.
+            redo: A user message to answer again, or to replace with `text`, as a new branch.
+        """
+        if not self._wick.alive:
+            raise asyncio.CancelledError  # it was switched off while it was blocked
+        if owner is None:
+            owner = not sender or str(sender) in map(str, self.config.get("owners") or ())
+        turn = Turn(
+            Address(self._wick.name, str(chat or sender)),
+            chat_id,
+            text,
+            sender=str(sender or OWNER),
+            role="owner" if owner else "guest",
+            name=name,
+            group=group,
+            attachments=tuple(attachments),
+            options=options or Options(),
+            redo=redo,
+        )
+        return await self._on_main(self._admit(turn, session))
+
+    async def _admit(self, turn: Turn, session: str) -> Run:
+        manager = self._wick.manager
+        if session and not (
+            turn.private and len(session) <= MAX_SESSION_LENGTH and session.isprintable()
+        ):
+            raise UserError(
+                f"Sessions are the owner's, with names of {MAX_SESSION_LENGTH} characters at most."
+            )
+        if not turn.chat:
+            place = f"session:{session}" if session else place_of(turn.address, turn.person)
+            chat = manager.chats.open_at(place, turn.address.channel, turn.person, session)
+            turn = replace(turn, chat=chat, place=place)
+        elif manager.chats.get(turn.chat).person != turn.person:
+            raise UserError("That chat is someone else's.")
+        manager.homes.note(turn)
+        return manager.router.submit(turn)
+
+    async def _submit_as(self, role: str, text: str, who: dict[str, Any]) -> Run:
+        if role != "user":
+            raise ValueError('a channel sends as "user"; to speak as Wick, use announce')
+        return await self.submit(text, **who)
+
+    async def follow(self, run: Run) -> AsyncIterator[events.Event]:
+        """A turn's events, from the first."""
+        seen = 0
+        while fresh := await self._on_main(run.after(seen)):
+            seen += len(fresh)
+            for event in fresh:
+                yield event
+
+    async def _aside(self, event: events.Event, turn: Turn) -> None:
+        """What does not belong in the reply's text reaches the user as a message of its own."""
+        if isinstance(event, events.ApprovalNeeded | events.Notice):
+            text = event.text if isinstance(event, events.Notice) else event.prompt
+            await self._deliver_now(text, turn)
+
+    # Messages out
+
+    def announce(
+        self,
+        text: str,
+        *,
+        chat: str | None = None,
+        buttons: Sequence[Button] = (),
+        files: Sequence[object] = (),
+    ) -> Awaitable[None]:
+        """Push a message to the user and record it in the chat. `await` is optional.
+
+        It goes to `chat`, else to the current turn's conversation, else to the owner.
+        """
+        manager, name = self._wick.manager, self._wick.name
+        echoed = next((reply for reply in self._replies if reply[0] == text), None)
+        if echoed and chat is None and _has_loop() and not current_turn.get():
+            self._replies.remove(echoed)
+            return start_now(self._deliver_now(text, echoed[1]))
+        turn = manager.turn.root
+        if chat is not None or turn.address.channel != name:
+            address = manager.homes.on(name) if chat is None else Address(name, str(chat))
+            turn = Turn(address, "")
+        manager.outbox.post(
+            turn.address, text, chat=turn.chat, person=turn.person, buttons=buttons, files=files
+        )
+        return _Optional(lambda: self._on_main(manager.couriers.flush(name)))
+
+    async def _deliver_now(self, text: str, turn: Turn) -> None:
+        try:
+            if text:
+                delivery: Any = self._announce(
+                    Announcement(Envelope(text, turn.address, turn.chat))
+                )
+                if isinstance(delivery, Awaitable):
+                    await delivery
+        except NotNow:
+            pass  # it is part of a conversation, and would make no sense later
+        except Exception as error:
+            log_exception(self._wick.name, error)
+            self._wick.manager.outbox.post(turn.address, text, chat=turn.chat, record=False)
+
+    @cached_property
+    def _replies(self) -> deque[tuple[str, Turn]]:
+        return deque(maxlen=16)
+
+    async def _on_main(self, work: Coroutine[Any, Any, T]) -> T:
+        loop = self._wick.manager.loop
+        if asyncio.get_running_loop() is loop:
+            return await work
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, loop))
+
+
+def plain_text(event: events.Event) -> str:
+    """What an event adds to a reply that can only grow."""
+    match event:
+        case events.Text(delta):
+            return delta
+        case events.Retract(chars) if chars:
+            return "\n\n"
+        case events.Finished(outcome):
+            return outcome.reply.removeprefix(outcome.text)
+    return ""
+
+
+class _Optional:
+    """Something that may be awaited, with no warning if it is not."""
+
+    def __init__(self, start: Callable[[], Awaitable[None]]) -> None:
+        self._start = start
+
+    def __await__(self) -> Generator[Any, None, None]:
+        return self._start().__await__()
+
+
+def _has_loop() -> bool:
+    return asyncio._get_running_loop() is not None

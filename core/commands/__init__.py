@@ -1,0 +1,13 @@
+"""The commands that work with every module off."""
+
+from core.commands.chats import ChatCommands
+from core.commands.general import GeneralCommands
+from core.commands.model import ModelCommands
+from core.commands.switches import SwitchCommands
+
+AREAS = {
+    "basics": GeneralCommands,
+    "chats": ChatCommands,
+    "model": ModelCommands,
+    "set-up": SwitchCommands,
+}

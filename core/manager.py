@@ -1,0 +1,151 @@
+"""Wires Wick together, and is what a plugin reaches as `self.manager`."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import ExitStack, asynccontextmanager
+from typing import Any
+
+from core.agent.agent import Agent
+from core.api.plugin import Host
+from core.base.errors import UserError
+from core.base.home import HomeLock
+from core.base.logs import log
+from core.base.tasks import background, cancel
+from core.channel import Channel
+from core.commands import AREAS
+from core.launch import Launch
+from core.llm import finder
+from core.llm.endpoints import Endpoint
+from core.router import Router
+from core.runtime.alarms import Alarms
+from core.runtime.commands import Commands
+from core.runtime.couriers import Couriers
+from core.runtime.homes import Homes
+from core.runtime.hooks import Hooks
+from core.runtime.plugins import Plugins
+from core.services import Services
+from core.turn import Turn, current_turn
+
+WARM_DELAY = 0.3  # loading the model client would otherwise slow the first page down
+
+
+class Manager(Services):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch.home, launch.env, launch.clock)
+        self.launch = launch
+        self.loop = asyncio.get_running_loop()
+        self.started = time.monotonic()
+        self.homes = Homes(self)
+        self.plugins = Plugins(self)
+        self.couriers = Couriers(self)
+        self.hooks = Hooks(self, self.plugins)
+        self.alarms = Alarms(self, self.hooks)
+        self.commands = Commands(self.plugins)
+        self.agent = Agent(self, self.plugins, self.hooks)
+        self.router = Router(self, self.agent, self.hooks, self.commands, self.refresh)
+        self.outbox.on_post = self.couriers.wake
+        for area, group in AREAS.items():
+            self.commands.add_core(area, group(self))
+        self.ending = asyncio.Event()
+        self.restarting = False
+        self.exit_code = 0
+        self._tasks: list[asyncio.Task[None]] = []
+
+    @classmethod
+    @asynccontextmanager
+    async def running(cls, launch: Launch) -> AsyncIterator["Manager"]:
+        """A Wick with its plugins started. Raises HomeBusy if another process owns the home."""
+        with ExitStack() as lock:
+            if launch.mode != "beside":
+                lock.callback(HomeLock(launch.home).close)
+            manager = cls(launch)
+            try:
+                await manager._start()
+                yield manager
+            finally:
+                await manager.close()
+
+    async def _start(self) -> None:
+        self.plugins.scan()
+        await self.plugins.sync()
+        if self.launch.mode == "serve":
+            self._tasks = [
+                background(self.alarms.serve(), "timers"),
+                background(self._settle(), "settle"),
+            ]
+
+    async def _settle(self) -> None:
+        """What can wait until Wick is up."""
+        await asyncio.sleep(WARM_DELAY)
+        self.chats.purge()
+        if self.backend.configured:
+            await self.agent.warm(Turn(self.homes.address, ""))
+
+    async def close(self) -> None:
+        await cancel(self._tasks)
+        await self.router.close()
+        await self.plugins.stop_all()
+        await super().close()
+
+    def end(self, *, restart: bool = False, code: int = 0) -> None:
+        """Ask the process to shut down, and perhaps to start again."""
+        self.restarting, self.exit_code = restart, code
+        self.ending.set()
+
+    # The turn being served
+
+    @property
+    def turn(self) -> Turn:
+        """Outside a turn it is the owner's, at their home address and in no chat."""
+        return current_turn.get() or Turn(self.homes.address, "")
+
+    @property
+    def channel(self) -> Channel:
+        """The channel of the turn being served, or outside one the owner's home channel."""
+        return self.channel_named(self.turn.address.channel)
+
+    def channel_named(self, name: str) -> Channel:
+        """If that channel is not running, a stand-in whose announcements wait for it."""
+        slot = self.plugins.get("channel", name)
+        if slot and isinstance(slot.instance, Channel):
+            return slot.instance
+        stand_in = Channel()
+        stand_in._wick = Host(self, "channel", name)
+        return stand_in
+
+    async def reverse(self, change: int | None = None) -> str:
+        """Undo one of the current person's changes, by default the latest. Gives its receipt."""
+        module, label = self.undo.reverse(self.turn.person, self.turn.chat, change)
+        if slot := self.plugins.get("module", module):
+            await self.hooks.attempt(slot, "on_undo")
+        self.alarms.wake()
+        return label
+
+    # Settings
+
+    async def configure(self, changes: Mapping[str, Any]) -> None:
+        """Save settings by dotted key and apply them at once. Raises InvalidSettings."""
+        self.config.save(changes)
+        self.bus.publish("settings")
+        await self.plugins.sync()
+
+    async def connect(self, endpoint: Endpoint) -> str:
+        """Prove that a model answers, and make it the default. Gives its reply."""
+        reply = await finder.prove(self.backend, endpoint)
+        chosen = {"url": endpoint.url, "key": endpoint.key or None, "name": endpoint.name or None}
+        free = {name: v for name, v in chosen.items() if not self.config.locked_by(("model", name))}
+        await self.configure({f"model.{name}": value for name, value in free.items()})
+        return reply
+
+    async def refresh(self) -> None:
+        """Apply what was edited in `config.yaml` by hand."""
+        try:
+            if self.config.refresh():
+                self.bus.publish("settings")
+                self.plugins.scan()
+                await self.plugins.sync()
+        except UserError as error:
+            log("settings", error)
+            if self.turn.private:
+                self.turn.notice(f"{error} I am using the settings from before that edit.")

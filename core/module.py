@@ -1,0 +1,127 @@
+"""The base class of modules, and all that a module's author needs beside it."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from datetime import date
+from functools import cached_property
+from typing import Any, ClassVar
+
+from core.api.marks import (
+    Args,
+    Exclusive,
+    Queued,
+    action,
+    command,
+    panel,
+    route,
+    subcommand,
+    tool,
+)
+from core.api.plugin import Plugin
+from core.api.tools import Ask, Refuse, Rewrite, Tool
+from core.data.outbox import Button
+from core.data.store import Store
+from core.data.timers import Timer, Timers
+from core.data.undo import Change
+from core.events import Outcome
+from core.messages import Message, ToolCall
+from core.panels import Entry
+from core.turn import Address, Options, Turn, current_turn
+
+__all__ = [
+    "Address",
+    "Args",
+    "Ask",
+    "Button",
+    "Change",
+    "Exclusive",
+    "Message",
+    "Module",
+    "Options",
+    "Outcome",
+    "Queued",
+    "Refuse",
+    "Rewrite",
+    "Timer",
+    "Tool",
+    "ToolCall",
+    "Turn",
+    "action",
+    "command",
+    "panel",
+    "route",
+    "subcommand",
+    "tool",
+]
+
+
+class Module(Plugin):
+    """One capability. Each public method with a docstring is a tool named `<module>_<method>`."""
+
+    priority: ClassVar[int] = 5  # its place in the prompt, highest first
+    on_demand: ClassVar[bool] = False  # its tools cost nothing until they are needed
+    hints: ClassVar[Sequence[str]] = ()  # patterns for whole words that call for those tools
+
+    @cached_property
+    def timers(self) -> Timers:
+        return self._wick.manager.alarms.timers_of(self._wick.name)
+
+    def chat_state(self, chat: str = "") -> Store:
+        """What this module remembers about one chat; by default the current one."""
+        manager = self._wick.manager
+        return manager.chats.state(chat or manager.turn.chat, self._wick.name)
+
+    def undoable(self, label: str = "") -> AbstractContextManager[Change]:
+        """One transaction that leaves `label` as a receipt, and that `/undo` reverses.
+
+        It covers `self.store`, the timers, the tables named as undoable, and each file that is
+        passed to the change's `file`. Never `await` inside it.
+        """
+        return self._wick.manager.undo.record(self._wick.name, label, current_turn.get())
+
+    # Hooks. All are optional.
+
+    async def on_background(self) -> None:
+        """Runs until the module goes off. Returning ends it; an exception restarts it."""
+
+    async def on_system_prompt(self) -> str | None:
+        """Stable text for the system prompt. Each change makes the backend read the chat again."""
+
+    async def on_exclusive_prompt(self) -> Exclusive | None:
+        """Take the prompt over for this chat. The first module to do so wins."""
+
+    async def before_prompt(self, prompt: str) -> str | None:
+        """A replacement for the assembled system prompt. Each module gets the last one's."""
+
+    async def on_user_message(self, text: str) -> str | bool | Queued | None:
+        """Text replaces the message, False swallows it, and Queued answers in the model's place."""
+
+    async def on_turn_context(self) -> str | None:
+        """Changing text, which is stored with the user's message."""
+
+    async def on_tools(self) -> Sequence[Tool] | None:
+        """Tools that are not methods, such as another program's."""
+
+    async def on_hint(self, text: str) -> bool | Sequence[str] | None:
+        """Whether `text` calls for this module's on-demand tools, or the names of those it does."""
+
+    async def before_tool(self, call: ToolCall) -> Rewrite | Ask | Refuse | None:
+        """Sees every call to every tool. If this hook fails, the call is refused."""
+
+    async def after_tool(self, call: ToolCall, result: str) -> Any:
+        """A replacement for the result. Each module gets the last one's."""
+
+    async def on_compact(self, messages: list[Message]) -> None:
+        """These messages are about to leave the model's context."""
+
+    async def agent_end(self, outcome: Outcome) -> None:
+        """A turn with the model is over, however it ended."""
+
+    async def on_timer(self, timer: Timer) -> None:
+        """One of `self.timers` is due, or was due while Wick was not running."""
+
+    async def on_undo(self) -> None:
+        """One of this module's changes was undone."""
+
+    async def on_today(self, day: date) -> Sequence[Entry] | None:
+        """What this module holds for the owner's day."""

@@ -1,0 +1,201 @@
+"""Admits a turn, hands it to a command or the agent, and makes sure that it ends exactly once."""
+
+import asyncio
+import contextvars
+import sqlite3
+import weakref
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from core import events
+from core.agent.agent import Agent
+from core.api.marks import Args, Queued
+from core.api.tools import as_text
+from core.base import tasks
+from core.base.errors import UserError, describe
+from core.base.logs import log_exception
+from core.base.redaction import redact
+from core.data.attachments import MAX_PER_MESSAGE
+from core.events import Outcome
+from core.messages import Message
+from core.runtime import commands
+from core.runtime.commands import Commands
+from core.runtime.hooks import Hooks
+from core.services import Services
+from core.turn import Options, Run, Turn, current_turn
+
+MAX_MESSAGE_CHARS = 1_000_000
+MAX_WAITING = 50  # in one chat
+
+
+class Router:
+    """Turns are serial in a chat and parallel across chats. Commands skip the queue."""
+
+    def __init__(
+        self,
+        services: Services,
+        agent: Agent,
+        hooks: Hooks,
+        commands: Commands,
+        refresh: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._services = services
+        self._agent = agent
+        self._hooks = hooks
+        self._commands = commands
+        self._refresh = refresh
+        self._queues: weakref.WeakValueDictionary[str, asyncio.Lock] = weakref.WeakValueDictionary()
+        self._holding: dict[str, asyncio.Lock] = {}
+        self._farewell = "Stopped."
+        self.runs: dict[str, Run] = {}  # those that have not ended, by id
+
+    def submit(self, turn: Turn) -> Run:
+        run = Run()
+        run.turn = replace(turn, run=run)
+        # A task and a context of its own, so that no other turn can ever see this one.
+        run.task = asyncio.create_task(self._serve(run), name="turn", context=contextvars.Context())
+        self.runs[run.id] = run
+        self._services.bus.publish("run", run)
+        return run
+
+    def submit_apart(self, turn: Turn, text: str, options: Options, *, child: bool = False) -> Run:
+        """Have the model work on `text` in a fresh, hidden chat, with the rights of `turn`.
+
+        A child reports to `turn`: its tool calls and approvals show there, and it stops with it.
+        """
+        chat = self._services.chats.create(turn.address.channel, turn.person, hidden=True)
+        options = replace(options, commands=False)
+        fresh = replace(
+            turn, chat=chat.id, text=text, options=options, attachments=(), place="", redo=0
+        )
+        return self.submit(replace(fresh, parent=turn if child else None))
+
+    def active(self, chat: str) -> list[Run]:
+        """The turn that has the chat, and then those that wait for it."""
+        return [run for run in self.runs.values() if run.queued and run.turn.chat == chat]
+
+    def stop(self, chat: str) -> int:
+        """Stop what is running or waiting in one chat, sub-agents included."""
+        runs = [run for run in self.runs.values() if run.queued and run.turn.root.chat == chat]
+        for run in runs:
+            run.cancel()
+        return len(runs)
+
+    async def close(self) -> None:
+        self._farewell = "Wick was stopped before it could finish. /retry asks again."
+        await asyncio.sleep(0)  # lets turns that were only just submitted begin
+        await tasks.cancel([run.task for run in self.runs.values() if run.task], tasks.GRACE * 2)
+
+    async def _serve(self, run: Run) -> None:
+        current_turn.set(run.turn)
+        try:
+            outcome = await self._outcome(run, self._dispatch(run))
+            if run.message and outcome.reason:
+                with suppress(sqlite3.Error, UserError):
+                    notice = Message(
+                        role="notice", text=outcome.reason, ok=outcome.status != "failed"
+                    )
+                    self._services.chats.add(run.turn.chat, notice)
+            if run.modules:
+                among = [slot for slot in self._hooks.modules() if slot.name in run.modules]
+                with suppress(asyncio.CancelledError):
+                    await self._hooks.collect("agent_end", outcome, among=among)
+            run.emit(events.Finished(outcome))
+        finally:
+            del self.runs[run.id]
+            if queue := self._holding.pop(run.id, None):
+                queue.release()
+            for other in self.runs.values():
+                if other.turn.parent and other.turn.parent.run is run:
+                    other.cancel()
+
+    async def _outcome(self, run: Run, work: Awaitable[None]) -> Outcome:
+        try:
+            await work
+        except asyncio.CancelledError:
+            return run.result("stopped", self._farewell)
+        except UserError as error:
+            return run.result("failed", str(error))
+        except sqlite3.Error as error:
+            log_exception("storage", error)
+            return run.result("failed", self._services.db.explain(error))
+        except Exception as error:
+            log_exception("turn", error)
+            return run.result("failed", f"Something went wrong: {describe(error)}")
+        return run.result("answered")
+
+    async def _dispatch(self, run: Run) -> None:
+        turn = run.turn
+        _check(turn)
+        command = commands.parse(turn.text) if turn.options.commands and not turn.redo else None
+        if command:
+            await self._command(run, *command)
+            return
+        try:
+            await self._in_queue(run, lambda: self.converse(run))
+        except asyncio.CancelledError:
+            if not run.message and not turn.redo:  # stopped while it waited: what was typed stays
+                await self._hold(run)
+                await self._agent.keep(run)
+            raise
+
+    async def _command(self, run: Run, name: str, args: Args) -> None:
+        await self._refresh()
+        command = self._commands.find(name, run.turn)
+        seconds = max(self._services.config.get("agent.tool_seconds"), 60)
+        try:
+            result = await tasks.limited(tasks.call(command.handler, args), seconds)
+        except tasks.TooSlow:
+            raise UserError(f"/{name} did not finish within {seconds:g} seconds.") from None
+        if isinstance(result, Queued):
+            result = await self._in_queue(run, result.work)
+        if result is not None:
+            run.say(as_text(result))
+
+    async def _in_queue(self, run: Run, work: Callable[[], Awaitable[str | None]]) -> str | None:
+        if len(self.active(run.turn.chat)) >= MAX_WAITING:
+            raise UserError(f"{MAX_WAITING} messages are already waiting here. /stop clears them.")
+        run.queued = True
+        await self._hold(run)
+        return await work()
+
+    async def _hold(self, run: Run) -> None:
+        """Take the chat until the turn has wholly ended."""
+        if run.id not in self._holding:
+            queue = self._queues.setdefault(run.turn.chat, asyncio.Lock())
+            await queue.acquire()
+            self._holding[run.id] = queue
+
+    async def converse(self, run: Run) -> None:
+        """Have the model answer the turn. The run must be at the head of its chat's queue."""
+        await self._refresh()
+        run.turn = replace(run.turn, text=redact(run.turn.text))
+        listeners = self._hooks.having("on_user_message", self._agent.prompter.serving(run.turn))
+        for slot in listeners if run.turn.text else ():
+            current_turn.set(run.turn)
+            answer = await self._hooks.attempt(slot, "on_user_message", run.turn.text)
+            if isinstance(answer, str):
+                run.turn = replace(run.turn, text=answer)
+            elif isinstance(answer, Queued):
+                return await self._answer_for_model(run, answer)
+            elif answer is False:
+                return None
+        current_turn.set(run.turn)
+        return await self._agent.reply(run)
+
+    async def _answer_for_model(self, run: Run, queued: Queued) -> None:
+        await self._agent.keep(run)
+        if text := await queued.work():
+            answer = Message(role="assistant", text=text, scope=run.scope)
+            self._services.chats.add(run.turn.chat, answer)
+            run.say(text)
+
+
+def _check(turn: Turn) -> None:
+    if not isinstance(turn.text, str) or not (turn.text.strip() or turn.attachments or turn.redo):
+        raise UserError("There was nothing in that message.")
+    if len(turn.text) > MAX_MESSAGE_CHARS:
+        raise UserError(f"That message is over the limit of {MAX_MESSAGE_CHARS:,} characters.")
+    if len(turn.attachments) > MAX_PER_MESSAGE:
+        raise UserError(f"A message can carry {MAX_PER_MESSAGE} files at most.")

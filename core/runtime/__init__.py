@@ -1,0 +1,1 @@
+"""Finding, loading, running and supervising plugins."""

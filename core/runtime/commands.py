@@ -1,0 +1,78 @@
+"""The slash commands that exist right now, and reading one from a message."""
+
+import re
+from collections.abc import Iterable
+
+from core.api.marks import Args
+from core.base.errors import UserError, suggest
+from core.runtime.members import Command, members_of
+from core.runtime.plugins import Plugins
+from core.turn import Turn
+
+# A path such as /etc/hosts is a message. Chat platforms add the bot's name: /help@wick_bot.
+_COMMAND = re.compile(r"\s*/(\w[\w-]{0,63})(?:@\w+)?(?:\s+|$)")
+
+
+def parse(text: str) -> tuple[str, Args] | None:
+    found = _COMMAND.match(text)
+    return (found[1].lower(), Args(text[found.end() :])) if found else None
+
+
+class Commands:
+    def __init__(self, plugins: Plugins) -> None:
+        self._plugins = plugins
+        self._core: dict[str, Command] = {}
+
+    def add_core(self, area: str, group: object) -> None:
+        self._core |= members_of(group, area).commands
+
+    def all(self, turn: Turn | None = None) -> dict[str, Command]:
+        """By name. With a turn, only those that its sender may use."""
+        found, owner = dict(self._core), turn is None or turn.role == "owner"
+        for slot in self._plugins.running():
+            if owner or not slot.listing.unsafe:
+                found = found | slot.members.commands | found
+        return {name: command for name, command in found.items() if owner or command.guests}
+
+    def check_free(self, names: Iterable[str]) -> None:
+        taken = self.all()
+        for name in filter(taken.__contains__, names):
+            raise UserError(f"The command /{name} already belongs to {taken[name].area}.")
+
+    def find(self, name: str, turn: Turn) -> Command:
+        usable = self.all(turn)
+        if name in usable:
+            return usable[name]
+        if name in self.all():
+            raise UserError(f"/{name} is for the owner only.")
+        for slot in self._plugins.all() if turn.role == "owner" else ():
+            if name in slot.listing.commands:
+                kind = slot.listing.kind
+                advice = slot.reason or f"Switch it on with `/{kind} {slot.name} on`."
+                raise UserError(
+                    f"/{name} belongs to the {slot.name} {kind} ({slot.state}). {advice}"
+                )
+        raise UserError(
+            f"There is no /{name}.{suggest(name, usable, '/') or ' /help lists what there is.'}"
+        )
+
+    def complete(self, text: str, turn: Turn | None = None) -> list[tuple[str, str]]:
+        """The words that could finish the last one in `text`, each with a description."""
+        commands, words = self.all(turn), text.split()
+        if not text.startswith("/"):
+            return []
+        start = "" if text[-1].isspace() else words.pop()
+        if not words:
+            options = {f"/{name}": c.forms[0][1] for name, c in sorted(commands.items()) if c.forms}
+        elif command := commands.get(words[0][1:].lower()):
+            options = dict.fromkeys(command.choices(words[1:]), "") if command.choices else {}
+            for form, description in command.forms if len(words) == 1 else ():
+                if re.fullmatch("[a-z][a-z-]*", first := "".join(form.split()[1:2])):
+                    options.setdefault(first, description)
+        else:
+            return []
+        return [
+            (word, about)
+            for word, about in options.items()
+            if word.lower().startswith(start.lower())
+        ]

@@ -1,0 +1,26 @@
+import core
+
+
+class Channel(core.module.Module):
+    """Tells the model where you are and how to format for it."""
+
+    default_on = True
+    guests = True
+    priority = 3
+
+    async def on_turn_context(self) -> str | None:
+        # Not in the system prompt, so that every channel shares one cached prefix.
+        channel = self.manager.channel
+        where = channel.formatting or f"The user writes from {channel.name}."
+        who = (
+            " This is a group chat."
+            if self.turn.group
+            else ""
+            if self.turn.private
+            else " They are a guest."
+        )
+        note = f"[{where}{who}]"
+        earlier = (
+            n.text for m in reversed(self.turn.context) for n in m.notes if n.source == self.name
+        )
+        return None if next(earlier, None) == note else note

@@ -1,0 +1,36 @@
+from zoneinfo import ZoneInfo
+
+import core
+from core.config.config import zone_name
+
+
+class Time(core.module.Module):
+    """Tells the model the date and time with each message."""
+
+    default_on = True
+    guests = True
+    priority = 3
+    on_demand = True
+    hints = ("time (?:is it )?in", "time ?zones?")
+
+    async def on_turn_context(self) -> str:
+        now = self.manager.now()
+        day = f"[{now:%A %Y-%m-%d}, {self.manager.zone}, "
+        # Digits are dear, so the date is given once a day.
+        return f"[{now:%H:%M}]" if self._last_day() == day else f"{day}{now:%H:%M}]"
+
+    def _last_day(self) -> str:
+        notes = (
+            n.text for m in reversed(self.turn.context) for n in m.notes if n.source == self.name
+        )
+        return next((text[: -len("00:00]")] for text in notes if "," in text), "")
+
+    async def now(self, zone: str = "") -> str:
+        """The date and time, here or in a zone such as Asia/Tokyo."""
+        try:
+            now = self.manager.now().astimezone(
+                ZoneInfo(zone_name(zone)) if zone else self.manager.zone
+            )
+        except core.UserError as error:
+            raise core.UserError(f"zone {error}") from None
+        return f"{now:%A %Y-%m-%d %H:%M} {now.tzinfo} (UTC{now:%z})"

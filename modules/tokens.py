@@ -1,0 +1,35 @@
+import core
+
+WARN_FROM = 0.5
+
+
+class Tokens(core.module.Module):
+    """Lets the model see how much of its context is in use."""
+
+    default_on = True
+    guests = True
+    priority = 3
+    on_demand = True
+    hints = ("tokens?", "context (?:size|window|use|usage)")
+
+    def _use(self) -> tuple[int, int]:
+        last = self.manager.agent.cache.last(self.turn.chat)
+        return last.prompt_tokens + last.completion_tokens, self.manager.agent.model(
+            self.turn
+        ).context
+
+    async def on_turn_context(self) -> str | None:
+        used, size = self._use()
+        # In steps of ten, once each, and not just after a summary has made the figure stale.
+        note = f"[Context {used * 10 // size * 10}% full]"
+        stale = self.manager.chats.state(self.turn.chat).get("cause")
+        return (
+            note
+            if used / size >= WARN_FROM and not stale and not self.turn.has_seen(note)
+            else None
+        )
+
+    async def usage(self) -> str:
+        """How much of your context is in use."""
+        used, size = self._use()
+        return f"{used} of {size} tokens ({used / size:.0%})."

@@ -155,7 +155,9 @@ def _from_archive(copy: _Copy, path: Path) -> None:
         raise UserError(f"{path} is not a readable zip or tar file ({error}).") from None
     entries = list(copy.fetched.root.iterdir())
     if len(entries) == 1 and entries[0].is_dir():  # most archives wrap their files in one folder
-        copy.fetched.root = entries[0]
+        fetched, wrapper = copy.fetched, f"{entries[0].name}/"
+        fetched.root = entries[0]
+        fetched.links = [name.removeprefix("./").removeprefix(wrapper) for name in fetched.links]
 
 
 def _is_bare(folder: Path) -> bool:

@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-_app = Path(__file__).with_name("wick-app")
-sys.path.insert(0, str(_app if _app.is_dir() else Path(__file__).parent))
+if (_app := Path(__file__).with_name("wick-app")).is_dir():
+    sys.path.insert(0, str(_app))
 
 
 def main() -> None:

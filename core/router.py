@@ -8,6 +8,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from msgspec import structs
+
 from core import events
 from core.agent.agent import Agent
 from core.api.marks import Args, Queued
@@ -101,7 +103,9 @@ class Router:
                 among = [slot for slot in self._hooks.modules() if slot.name in run.modules]
                 with suppress(asyncio.CancelledError):
                     await self._hooks.collect("agent_end", outcome, among=among)
-            run.emit(events.Finished(outcome))
+            run.emit(
+                events.Finished(structs.replace(outcome, text=run.text))
+            )  # a hook may add to it
         finally:
             del self.runs[run.id]
             if queue := self._holding.pop(run.id, None):

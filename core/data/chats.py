@@ -24,6 +24,7 @@ TITLE_LENGTH = 60
 KEEP_DELETED = 30 * 86400
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike
 _SEARCHED_ROLES = ("user", "assistant", "announcement")
+_LISTED = "person = ? AND head AND NOT hidden AND deleted IS NULL"
 _decode = msgspec.msgpack.Decoder(Message).decode
 
 
@@ -46,6 +47,7 @@ class Chats:
         self._db = db
         self._clock = clock
         self._bus = bus
+        db.define("casefold", str.casefold)
         self.places = Store(db, "core:places")  # each place's open chat
 
     # Chats
@@ -82,14 +84,26 @@ class Chats:
                 self.places[place] = chat.id
             return chat.id
 
-    def list(self, person: str = OWNER, limit: int = 50, offset: int = 0) -> list[Chat]:
+    def list(
+        self,
+        person: str = OWNER,
+        limit: int = 50,
+        offset: int = 0,
+        *,
+        category: str | None = None,
+        title: str = "",
+    ) -> list[Chat]:
         """The chats that have messages: pinned ones first, then the latest."""
         rows = self._db.query(
-            "SELECT * FROM core_chats WHERE person = ? AND head AND NOT hidden AND deleted IS NULL "
-            "ORDER BY pinned DESC, updated DESC LIMIT ? OFFSET ?",
-            (person, limit, offset),
+            f"SELECT * FROM core_chats WHERE {_LISTED} AND category = coalesce(?, category) "
+            "AND instr(casefold(title), ?) ORDER BY pinned DESC, updated DESC LIMIT ? OFFSET ?",
+            (person, category, title.casefold(), limit, offset),
         )
         return [_chat(row) for row in rows]
+
+    def categories(self, person: str = OWNER) -> builtins.list[str]:
+        sql = f"SELECT DISTINCT category FROM core_chats WHERE {_LISTED} AND category != ''"
+        return sorted((row[0] for row in self._db.query(sql, (person,))), key=str.casefold)
 
     def update(self, id: str, **changes: Any) -> None:
         """Set fields of a Chat. Setting `deleted` to a time deletes it, and None brings it back."""

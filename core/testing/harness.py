@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 import textwrap
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
@@ -65,6 +66,15 @@ class Wick:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(textwrap.dedent(source), encoding="utf-8")
         return path
+
+    def add(self, plugin: Path, kind: str = "module") -> None:
+        """Copy a plugin's file or folder into the home folder."""
+        (folder := self.home / f"{kind}s").mkdir(exist_ok=True)
+        if plugin.is_dir():
+            ignore = shutil.ignore_patterns(".*", "__pycache__", "tests")
+            shutil.copytree(plugin, folder / plugin.name, ignore=ignore, dirs_exist_ok=True)
+        else:
+            shutil.copy(plugin, folder)
 
     async def start(
         self,

@@ -1,0 +1,238 @@
+"""Finding a time phrase, alone or inside a sentence."""
+
+import re
+import string
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from core.base.text import clip
+from core.when import words
+from core.when.days import Outlook
+from core.when.grammar import ANYWHERE, APART, AT_AN_END, NOWHERE, Piece, Stands, pieces_at
+from core.when.moments import Unclear
+from core.when.resolve import When, resolve
+from core.when.said import Said
+
+MAX_PHRASE = 300
+SEARCHED_WORDS = 60  # at each end of a text
+
+_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)  # keeps every position
+_GAP = re.compile(r",? ?(?:[-–—] (?=\d))?")
+_LEAD = re.compile(r"(?:due:? )?(?:(?:on|by|before|for) )?")
+_FIRST_DAY = re.compile(r"(?:starting|beginning|starts?|from)(?: on| from)? ")
+_LAST_DAY = re.compile(r"(?:until|till?|through|thru|ending(?: on)?) ")
+_THROUGH = re.compile(r" ?[-–—] ?| to ")
+_PAUSE = re.compile(r"[,:;]| (?:[-–—]|to|that|about) ")
+# After these a day is being talked about: "the friday report", "notes from monday".
+_MENTION = re.compile(
+    r"\b(?:the|a|an|my|our|your|his|her|their|of|about|from|since|than|black|good|cyber|with"
+    r"|last|is|was|until|till|verse|chapter|john|score) $"
+)
+_CLOSERS = " .,;:!?)"
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Pieces that follow one another."""
+
+    said: Said
+    start: int
+    end: int
+    stands: Stands
+
+
+def parse(phrase: str, now: datetime, *, allow_past: bool = False, backward: bool = False) -> When:
+    """The time that all of `phrase` names. Raises `Unclear` with a question otherwise.
+
+    With `backward`, "monday" and "3 may" are the latest ones, today included, not the next.
+    """
+    text = " ".join(phrase[: MAX_PHRASE * 4].split()).translate(_LOWER).rstrip(_CLOSERS)
+    if not text:
+        raise Unclear("When? For example “in 20 minutes” or “tomorrow 9am”.")
+    if re.fullmatch(words.LENGTH, text) and not re.fullmatch(r"(1\d|2[0-3]|0\d)h\d\d", text):
+        text = f"in {text}"
+    run = _run_at(text, 0, spans=True) if len(text) <= MAX_PHRASE else None
+    if run is None or run.end < len(text):
+        raise Unclear(
+            f"I couldn't read “{clip(phrase, 60)}” as a time. When did you mean? "
+            "For example “in 20 minutes”, “friday 9am” or “every day at 8”."
+        )
+    return resolve(run.said, Outlook(now, allow_past or backward, backward))
+
+
+def extract(
+    text: str,
+    now: datetime,
+    *,
+    allow_past: bool = False,
+    backward: bool = False,
+    spans: bool = False,
+) -> tuple[str, When | None]:
+    """`text` without its time phrase, and that time; the text and None if it has none.
+
+    With `spans`, "for 2 hours" and "all day" belong to the phrase, as they do for an event.
+    """
+    marks = [match.span() for match in re.finditer(r"\S+", text)]
+    plain = " ".join(text[start:end] for start, end in marks).translate(_LOWER)
+    chosen = _choose(_runs(plain, spans), plain)
+    if not chosen:
+        return text.strip(), None
+    said = chosen[0].said
+    for run in chosen[1:]:
+        said = said.plus(run.said) or said
+    when = resolve(said, Outlook(now, allow_past or backward, backward))
+    # Back from the singly spaced copy to the text, whose line breaks are worth keeping.
+    origin = [index for start, end in marks for index in range(start, end + 1)]
+    for run in sorted(chosen, key=lambda run: -run.start):
+        text = _without(text, origin[run.start], origin[run.end])
+    return text, when
+
+
+def duration(phrase: str) -> timedelta:
+    """A length such as "1.5h", "an hour and a half" or "1:30". A bare number is minutes."""
+    text = " ".join(phrase[:MAX_PHRASE].lower().split()).rstrip(_CLOSERS)
+    text = re.sub(r"^(?:for |in |another |about |~|\+){1,3}", "", text)
+    text = re.sub(r"^(\d{1,2}):([0-5]\d)$", r"\1h\2", text)
+    text = re.sub(rf"^({words.UNIT})$", r"1 \1", text) if len(text) > 2 else text
+    if re.fullmatch(rf"\d{{1,6}}(\.\d{{1,3}})?|{words.SPELLED}", text):
+        text += " min"
+    if re.fullmatch(words.LENGTH, text):
+        months, days, seconds = words.length(text)
+        total = (months // 12 * 365 + months % 12 * 30 + days) * 86400 + seconds
+        if 0 < total <= 100 * 366 * 86400:
+            return timedelta(seconds=total)
+    raise Unclear(f"How long is “{clip(phrase, 60)}”? For example “25 min” or “1.5h”.")
+
+
+def _run_at(text: str, start: int, spans: bool) -> _Run | None:
+    said, end, stands, pieces = Said(), start, NOWHERE, 0
+    while pieces < 12:
+        for piece in _next_pieces(text, end, said if pieces else None, spans):
+            if both := said.plus(piece.said):
+                said, end, stands = both, piece.end, max(stands, piece.stands)
+                pieces += 1
+                break
+        else:
+            break
+    if pieces > 1 and (said.weekdays or said.day is not None or said.repeats):
+        stands = ANYWHERE if said.clocks and stands else max(stands, AT_AN_END)
+    return _Run(said, start, end, stands) if pieces else None
+
+
+def _next_pieces(text: str, at: int, so_far: Said | None, spans: bool) -> list[Piece]:
+    """The pieces that could come next, with the small words that lead into them."""
+    found: list[Piece] = []
+    dated = so_far is not None and (so_far.day is not None or bool(so_far.weekdays))
+    if so_far is not None:
+        if dated and spans and (through := _THROUGH.match(text, at)):
+            found += _bound(text, through.end(), "last_day")
+        at = _skip(_GAP, text, at)
+    if first := _FIRST_DAY.match(text, at):
+        if so_far is not None and so_far.repeats:
+            found += _bound(text, first.end(), "first_day")
+        elif so_far is None and (spans or not first[0].startswith("from")):
+            found += [p._replace(stands=NOWHERE) for p in pieces_at(text, first.end()) if p.stands]
+    if so_far is not None and (last := _LAST_DAY.match(text, at)):
+        found += _bound(text, last.end(), "last_day")
+        ends = [p for p in pieces_at(text, last.end()) if p.said == Said(clocks=p.said.clocks)]
+        found += [p._replace(said=Said(last_clock=p.said.clocks[0])) for p in ends if p.said.clocks]
+    found += pieces_at(text, at)
+    if (led := _skip(_LEAD, text, at)) > at:
+        for piece in pieces_at(text, led):
+            said = piece.said
+            if said.day is not None or said.weekdays or said.monthdays or piece.stands:
+                sure = piece.stands >= AT_AN_END or said.weekdays
+                found.append(piece._replace(stands=ANYWHERE if sure else APART))
+    found.sort(key=lambda piece: -piece.end)
+    return [piece for piece in found if _fits(piece.said, so_far or Said(), spans)]
+
+
+def _fits(said: Said, so_far: Said, spans: bool) -> bool:
+    """Whether a piece that only qualifies a time has such a time before it."""
+    if said.lasting:  # "every day for a week", but not "every day for 20 minutes"
+        return spans or (so_far.repeats and not said.lasting.seconds)
+    if said.count is not None or said.skip:
+        return so_far.repeats
+    if said.zone and not said.clocks:
+        return so_far.timed
+    if said.shift == words.Length() or said == Said():  # "now", "sharp"
+        return so_far == Said() if said.shift else so_far.timed
+    return spans or not said.all_day
+
+
+def _bound(text: str, at: int, field: str) -> list[Piece]:
+    """The day after "starting" or "until"."""
+    said, end = Said(), at
+    for _ in range(2):  # "friday", then "next week"
+        days = [
+            piece
+            for piece in pieces_at(text, _skip(_GAP, text, end))
+            if not (piece.said.clocks or piece.said.repeats or piece.said.part)
+            and (piece.stands or piece.said.weekdays or piece.said.day or piece.said.shift)
+        ]
+        if days and (both := said.plus(days[0].said)):
+            said, end = both, days[0].end
+    bound = Said(first_day=said) if field == "first_day" else Said(last_day=said)
+    return [Piece(bound, end, NOWHERE)] if end > at else []
+
+
+def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
+    match = pattern.match(text, at)
+    return match.end() if match else at
+
+
+def _runs(text: str, spans: bool) -> list[_Run]:
+    """The runs that mean a time where they stand."""
+    starts = [match.end() for match in re.finditer(r"(?:^| )\(?", text)]
+    if len(starts) > 2 * SEARCHED_WORDS:
+        starts = starts[:SEARCHED_WORDS] + starts[-SEARCHED_WORDS:]
+    last = len(text.rstrip(_CLOSERS).removesuffix("please").rstrip(_CLOSERS))
+    runs: list[_Run] = []
+    reached = 0
+    for start in starts:
+        if start < reached or not (run := _run_at(text, start, spans)):
+            continue
+        if run.end >= last:
+            needs = APART
+        elif start == 0:
+            needs = APART if _PAUSE.match(text, run.end) else AT_AN_END
+        else:
+            needs = AT_AN_END if spans and run.said.clocks else ANYWHERE
+        if run.stands >= needs or run.said.lasting or run.said.all_day:
+            reached = run.end
+            mentioned = _MENTION.search(text, max(0, start - 10), start)
+            if not mentioned or text.startswith(("in ", "every ", "on ", "at "), start):
+                runs.append(run)
+    return runs
+
+
+def _choose(runs: list[_Run], text: str) -> list[_Run]:
+    """The run that says when, then any that complete it: "tomorrow call mum at 5pm"."""
+    lengths = [
+        run for run in runs if run.said in (Said(lasting=run.said.lasting), Said(all_day=True))
+    ]
+    runs = [run for run in runs if run not in lengths]
+    # "at 5 book a table for friday" is at 5.
+    runs = [run for run in runs if not (run.start and text.startswith("for ", run.start))] or runs
+    if not runs:
+        return []
+    main = runs[0] if runs[0].start == 0 else runs[-1]
+    chosen = [main]
+    for run in runs:
+        day, clock = (main, run) if main.start < run.start else (run, main)
+        only_clock = clock.said == Said(clocks=clock.said.clocks, last_clock=clock.said.last_clock)
+        if run is not main and only_clock and day.said.plus(clock.said):
+            chosen.append(run)
+            break
+    return chosen + [run for run in lengths[:1] if main.said.plus(run.said)]
+
+
+def _without(text: str, start: int, end: int) -> str:
+    before, after = text[:start].rstrip(), text[end:].lstrip()
+    if before.endswith("(") and after.startswith(")"):
+        before, after = before[:-1].rstrip(), after[1:].lstrip()
+    if not before:
+        return re.sub(r"^(?:[,:;.]|[-–—](?=\s))?\s*(?:to\s+)?", "", after, flags=re.I).strip()
+    if not after.strip(_CLOSERS):
+        return before.rstrip(" ,;:-–—").strip()
+    return (before.rstrip(",") + ("" if after[0] in _CLOSERS else " ") + after).strip()

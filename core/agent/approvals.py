@@ -19,6 +19,8 @@ from core.turn import Turn
 
 Answer = Literal["once", "chat", "always", "deny"]
 
+OUTSIDE = "This chat holds text from outside."
+
 
 @dataclass(frozen=True)
 class Pending:
@@ -43,8 +45,12 @@ class Approvals:
             self.taint(turn.parent)
 
     def tainted(self, turn: Turn) -> bool:
-        own = turn.group or self._services.chats.state(turn.chat).get("tainted")
+        own = not turn.private or self._services.chats.state(turn.chat).get("tainted")
         return bool(own or (turn.parent and self.tainted(turn.parent)))
+
+    def trust(self, turn: Turn) -> bool:
+        """The owner vouches for what the chat holds so far. False if there was no need."""
+        return self._services.chats.state(turn.chat).delete("tainted")
 
     # Asking
 
@@ -53,22 +59,26 @@ class Approvals:
         asks = [Ask(tool.approval)] if tool.approval else []
         if matches(tool.name, self._services.config.get("agent.ask_before")):
             asks.append(Ask("Your settings say to ask before this tool."))
-        if tool.risk and self.tainted(turn):
-            asks.append(Ask(f"{tool.risk} This chat holds text from outside.", every_time=True))
+        if tool.risk and (ask := self.risk(turn, tool.risk)):
+            asks.append(ask)
         return asks
 
-    async def clear(self, turn: Turn, id: str, call: ToolCall, asks: Sequence[Ask]) -> None:
-        """Returns once the call may run, and raises UserError if it may not."""
+    def risk(self, turn: Turn, reason: str) -> Ask | None:
+        """The question for a risky call, if the chat calls for one. For `before_tool` hooks."""
+        return Ask(f"{reason} {OUTSIDE}", every_time=True) if self.tainted(turn) else None
+
+    async def clear(self, turn: Turn, id: str, call: ToolCall, asks: Sequence[Ask]) -> str:
+        """Says why the call may run, once it may. Raises UserError if it may not."""
         root, every_time = turn.root, any(ask.every_time for ask in asks)
         if not asks:
-            return
+            return "needed no approval"
         if root.role != "owner":
             raise UserError("Only the owner can approve this, so it did not run.")
         in_chat = self._services.chats.state(root.chat, "core:approvals")
         if matches(call.name, root.options.grants):
-            return
+            return "granted beforehand"
         if not every_time and (call.name in in_chat or call.name in self.always):
-            return
+            return "approved earlier"
         if root.options.unattended:
             raise UserError("This needs approval and nobody is here to give it, so it did not run.")
         answer = await self._ask(
@@ -78,6 +88,7 @@ class Approvals:
             raise UserError("The user said no, so it did not run. Do not try it again.")
         if answer != "once":
             (in_chat if answer == "chat" else self.always)[call.name] = True
+        return "approved"
 
     async def _ask(
         self, turn: Turn, id: str, call: ToolCall, reason: str, only_once: bool

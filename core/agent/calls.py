@@ -1,21 +1,23 @@
 """Running one tool call. Whatever happens, it ends with a result that the model can read."""
 
 import asyncio
-import json
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
 from core import events
 from core.agent.approvals import Approvals
+from core.agent.audit import Audit
 from core.agent.toolbox import Toolbox
 from core.api.tools import Ask, Refuse, Rewrite, Tool, as_text
 from core.base import tasks
 from core.base.errors import UserError, describe
-from core.base.logs import log, log_exception
+from core.base.logs import log_exception
 from core.base.redaction import redact
 from core.messages import Message, ToolCall
 from core.runtime.hooks import HookFailed, Hooks
+from core.runtime.slot import Slot
 from core.services import Services
 from core.turn import Run, Turn
 
@@ -29,6 +31,7 @@ class Calls:
         self._services = services
         self._hooks = hooks
         self._approvals = approvals
+        self.audit = Audit(services)
 
     async def run(
         self, run: Run, toolbox: Toolbox, call: ToolCall, keep: Callable[[Message], object]
@@ -58,10 +61,17 @@ class Calls:
             if call.fault:
                 raise UserError(call.fault)
             tool = toolbox.get(call.name)
-            call = await self._cleared(turn, tool, id, _checked(tool, call))
+            call, entry = await self._cleared(turn, tool, id, _checked(tool, call))
         except UserError as error:
             return f"Error: {error}", False
-        text, ok = await self._execute(turn, tool, call)
+        text, ok = STOPPED, False
+        try:
+            text, ok = await self._execute(tool, call)
+        finally:
+            if entry:
+                self.audit.finish(entry, "done" if ok else text)
+        if tool.untrusted:  # even an error can quote a stranger
+            self._approvals.taint(turn)
         for slot in self._hooks.having("after_tool"):
             if (
                 replacement := await self._hooks.attempt(slot, "after_tool", call, text)
@@ -69,36 +79,59 @@ class Calls:
                 text = as_text(replacement)
         return text, ok
 
-    async def _cleared(self, turn: Turn, tool: Tool, id: str, call: ToolCall) -> ToolCall:
-        """The call as it may run. The owner is asked last, about exactly that."""
-        asks = self._approvals.questions(turn, tool)
+    async def _cleared(
+        self, turn: Turn, tool: Tool, id: str, call: ToolCall
+    ) -> tuple[ToolCall, int]:
+        """The call as it may run, and its entry in the audit log if it is risky.
+
+        The owner is asked last, about exactly that call.
+        """
+        try:
+            call, asks = await self._screened(tool, call)
+            asks = [*self._approvals.questions(turn, tool), *asks]
+            decision = await self._approvals.clear(turn, id, call, asks)
+        except (UserError, asyncio.CancelledError) as error:
+            self.audit.record(turn, call, str(error) or "stopped", "not run")
+            raise
+        unsafe = any(s.name == tool.group and s.listing.unsafe for s in self._hooks.modules())
+        risky = asks or tool.risk or tool.untrusted or unsafe
+        return call, self.audit.record(turn, call, decision, "started") if risky else 0
+
+    async def _screened(self, tool: Tool, call: ToolCall) -> tuple[ToolCall, list[Ask]]:
+        """The call after every `before_tool` hook, and their questions."""
+        asks: list[Ask] = []
+        passed: list[Slot] = []  # those that let the present arguments through
+        again: list[Slot] = []
         for slot in self._hooks.having("before_tool"):
-            try:
-                decision = await self._hooks.call(
-                    slot, "before_tool", call, gives=(Rewrite, Ask, Refuse)
-                )
-            except HookFailed as error:
-                raise UserError(
-                    f"The {slot.name} module could not check this call: {error}"
-                ) from None
-            match decision:
-                case Refuse(reason):
-                    raise UserError(f"Refused. {reason}")
+            match await self._decision(slot, call):
                 case Rewrite(arguments):
                     call = _checked(tool, replace(call, arguments=arguments))
-                case Ask():
-                    asks.append(decision)
-        await self._approvals.clear(turn, id, call, asks)
-        if asks or tool.risk:
-            log("audit", f"{turn.root.chat} {call.name} {json.dumps(call.arguments)[:2000]}")
-        return call
+                    again, passed = again + passed, []
+                    continue
+                case Ask() as ask:
+                    asks.append(ask)
+            passed.append(slot)
+        for slot in again:  # a guard must see what will really run, whatever its place in line
+            if isinstance(decision := await self._decision(slot, call), Ask):
+                asks.append(decision)
+        return call, asks
 
-    async def _execute(self, turn: Turn, tool: Tool, call: ToolCall) -> tuple[str, bool]:
-        seconds = tool.seconds or self._services.config.get("agent.tool_seconds")
-        if tool.untrusted:
-            self._approvals.taint(turn)
+    async def _decision(self, slot: Slot, call: ToolCall) -> Rewrite | Ask | None:
         try:
-            result = await tasks.limited(tasks.call(tool.function, **call.arguments), seconds)
+            decision: Rewrite | Ask | Refuse | None = await self._hooks.call(
+                slot, "before_tool", call, gives=(Rewrite, Ask, Refuse)
+            )
+        except HookFailed as error:
+            raise UserError(f"The {slot.name} module could not check this call: {error}") from None
+        if isinstance(decision, Refuse):
+            raise UserError(f"Refused. {decision.reason}")
+        return decision
+
+    async def _execute(self, tool: Tool, call: ToolCall) -> tuple[str, bool]:
+        seconds = tool.seconds or self._services.config.get("agent.tool_seconds")
+        try:
+            work = partial(tool.function, **call.arguments)  # an argument may be named `function`
+            result = await tasks.limited(tasks.call(work), seconds)
             failed = isinstance(result, dict) and result.get("status") == "error"
             return as_text(result), not failed
         except tasks.TooSlow:

@@ -1,25 +1,28 @@
 """What the modules put before the model: a fixed prefix, and notes that travel with a message."""
 
+import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from core.agent import paging
 from core.agent.toolbox import Toolbox, listing, matches
 from core.api.marks import Exclusive
+from core.api.sections import PromptSection, budget, fitted
 from core.api.tools import Tool
 from core.base import tokens
 from core.base.redaction import redact
 from core.llm import dialect
 from core.llm.dialect import Wire
-from core.llm.endpoints import Model
+from core.llm.endpoints import Endpoint, Model
 from core.messages import Note
 from core.runtime.hooks import Hooks
 from core.runtime.slot import Slot
 from core.services import Services
 from core.turn import Turn
 
+ROLE_PRIORITY = 7  # a role's instructions come after who Wick is, and before what it can do
 HINT_TOKENS = 400
 HINT_SCAN_CHARS = 4000
 
@@ -28,12 +31,14 @@ HINT_SCAN_CHARS = 4000
 class Prefix:
     """The part of a request that stays the same through a chat."""
 
-    sections: dict[str, str]  # by module
+    sections: dict[str, str]  # by module, or by their own names
     system: str
     toolbox: Toolbox
     modules: list[Slot]  # those that take part in this turn
     scope: str
     page_tokens: int = 500
+    problems: dict[str, str] = field(default_factory=dict)  # what was cut or left out, by section
+    fitted_to: int = 0  # the context size that it depends on, if any
 
     @property
     def tools(self) -> list[Wire]:
@@ -46,8 +51,11 @@ class Prefix:
 
 
 class Prompter:
-    def __init__(self, services: Services, hooks: Hooks) -> None:
+    def __init__(
+        self, services: Services, hooks: Hooks, model_of: Callable[[Turn], Model] | None = None
+    ) -> None:
         self._services = services
+        self._model_of = model_of or (lambda _: services.backend.known(Endpoint("")))
         self._hooks = hooks
 
     def serving(self, turn: Turn) -> list[Slot]:
@@ -58,22 +66,29 @@ class Prompter:
             if turn.private or (getattr(slot.instance, "guests", False) and not slot.listing.unsafe)
         ]
 
-    async def prefix(self, turn: Turn) -> Prefix:
+    async def prefix(self, turn: Turn, model: Model | None = None) -> Prefix:
+        """`model` is the one that will read it; by default the chat's, as far as it is known."""
         modules, scope = self.serving(turn), ""
         claims = await self._hooks.collect("on_exclusive_prompt", among=modules, gives=Exclusive)
-        sections: dict[str, str] = {}
-        if claims:
-            owner, claim = next(iter(claims.items()))
+        fixed = [PromptSection("instructions", turn.options.instructions, ROLE_PRIORITY)]
+        owner = next(iter(claims), None)
+        if owner:
+            claim = claims[owner]
             modules = [slot for slot in modules if slot.name in (owner, *claim.allow)]
-            sections, scope = {owner: claim.text}, claim.scope
-        answers = await self._hooks.collect("on_system_prompt", among=modules, gives=str)
-        answers = {name: text for name, text in answers.items() if name not in sections}
-        if turn.options.instructions:
-            # A role's instructions come after who Wick is, and before what it can do.
-            first = {s.name for s in modules if getattr(s.instance, "priority", 0) > 7}
-            sections |= {name: text for name, text in answers.items() if name in first}
-            sections["instructions"] = turn.options.instructions
-        sections = {k: redact(v.strip()) for k, v in (sections | answers).items() if v.strip()}
+            fixed, scope = [*fixed, PromptSection(owner, claim.text, math.inf)], claim.scope
+        answers = await self._hooks.collect("on_system_prompt", among=modules, gives=str | list)
+        flexible: list[PromptSection] = []
+        for slot in modules:
+            answer = answers.get(slot.name, "") if slot.name != owner else ""
+            items = answer if isinstance(answer, list) else [answer]
+            own = "\n".join(item for item in items if isinstance(item, str))
+            fixed.append(PromptSection(slot.name, own, getattr(slot.instance, "priority", 0)))
+            flexible += [
+                replace(p, text=redact(p.text)) for p in items if isinstance(p, PromptSection)
+            ]
+        context = (model or self._model_of(turn)).context if flexible else 0
+        parts = sorted([*fixed, *fitted(flexible, budget(context))], key=lambda p: -p.priority)
+        sections = {part.name: redact(part.text.strip()) for part in parts if part.text.strip()}
         system = "\n\n".join(sections.values())
         for slot in self._hooks.having("before_prompt", modules):
             replacement = await self._hooks.attempt(slot, "before_prompt", system, gives=str)
@@ -82,6 +97,8 @@ class Prompter:
         prefix = Prefix(
             sections, system, Toolbox(await self.tools(turn, modules), [reader]), modules, scope
         )
+        prefix.problems = {part.name: part.problem for part in parts if part.problem}
+        prefix.fitted_to = context
         return prefix
 
     async def tools(self, turn: Turn, modules: Sequence[Slot]) -> list[Tool]:

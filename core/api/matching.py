@@ -1,21 +1,25 @@
 """Finding what someone means: by id, or by title in any letter case, and never by a guess."""
 
 import difflib
+import itertools
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from core.base.errors import UserError
-from core.base.text import clip, literal
+from core.base.text import clip, encodable, literal
 from core.data.fts import indexable
 
 Key = TypeVar("Key", int, str)
 
 MAX_CANDIDATES = 8
 MAX_WANTED_CHARS = 1000
+MAX_NAME_WORDS = 20
 _FILLERS = {"a", "an", "the", "my", "our"}
 _WORD = re.compile(r"[^\W_]+")
+_PLURAL = re.compile(r"(?<=...)(?:ies|y|s)$")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -35,8 +39,23 @@ def fold(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def matches(wanted: str, titles: Mapping[Key, str], *, loosely: bool = True) -> list[Key]:
-    """The keys that `wanted` names by id or whole title, else those whose title has its words."""
+def tidy(text: str, what: str, limit: int) -> str:
+    """A title or name as it is kept: on one line, not empty, and within `limit` characters."""
+    line = " ".join(_CONTROL.sub(" ", encodable(text)).split())
+    if not line:
+        raise UserError(f"{what} cannot be empty.")
+    if len(line) > limit:
+        raise UserError(f"{what} can be {limit:,} characters at most, and this is {len(line):,}.")
+    return line
+
+
+def matches(
+    wanted: str, titles: Mapping[Key, str], *, loosely: bool = True, prefixes: bool = True
+) -> list[Key]:
+    """The keys that `wanted` names by id or whole title, else those whose title has its words.
+
+    With `prefixes`, "dent" is enough for "dentist".
+    """
     text = fold(wanted[:MAX_WANTED_CHARS])
     number = re.fullmatch(r"(?:#|id:? ?)?(\d{1,18})", text)
     by_id = [key for key in titles if key == int(number[1])] if number else []
@@ -48,9 +67,22 @@ def matches(wanted: str, titles: Mapping[Key, str], *, loosely: bool = True) -> 
     # A number that is no id must not find "buy 5 apples".
     if by_id or exact or number or not loosely:
         return by_id + exact
-    words = [word for word in _words(text) if word not in _FILLERS]
-    stems = [word.removesuffix("s") if len(word) > 3 else word for word in words]
-    return [key for key, title in folded.items() if stems and _has_all(title, stems)]
+    stems = _stems(text)
+    return [key for key, title in folded.items() if stems and _has_all(title, stems, prefixes)]
+
+
+def mentions(text: str, titles: Iterable[str]) -> bool:
+    """Whether `text` has all the words of one of `titles`."""
+    said = set(_stems(fold(text)))
+    return any((stems := _stems(fold(title))) and said.issuperset(stems) for title in titles)
+
+
+def leading(text: str, titles: Mapping[Key, str]) -> tuple[str, str]:
+    """`text` as a name and the rest. The name is the longest of `titles`, else the first word."""
+    names = {fold(title) for title in titles.values()}
+    ends = [word.end() for word in itertools.islice(re.finditer(r"\S+", text), MAX_NAME_WORDS)]
+    end = next((end for end in reversed(ends) if fold(text[:end]) in names), min(ends, default=0))
+    return text[:end].strip(), text[end:].strip()
 
 
 def pick(wanted: str, titles: Mapping[Key, str], noun: str) -> Key:
@@ -60,16 +92,20 @@ def pick(wanted: str, titles: Mapping[Key, str], noun: str) -> Key:
     """
     if not wanted.strip():
         raise NoMatch(f"Which {noun}?")
-    found, quoted = matches(wanted, titles), f"“{literal(clip(wanted, 60))}”"
-    if len(found) == 1:
-        return found[0]
-    if found:
-        listed = candidates({key: titles[key] for key in found})
-        raise Ambiguous(f"More than one {noun} matches {quoted}. Which one?\n{listed}")
+    if found := matches(wanted, titles):
+        return only(wanted, {key: titles[key] for key in found}, noun)
     recent = {fold(titles[key][:100]): key for key in list(titles)[-500:]}
     near = difflib.get_close_matches(fold(wanted[:100]), recent, n=1, cutoff=0.6)
     hint = f" Did you mean {_named(recent[near[0]], titles[recent[near[0]]])}?" if near else ""
-    raise NoMatch(f"No {noun} matches {quoted}.{hint}")
+    raise NoMatch(f"No {noun} matches {_quoted(wanted)}.{hint}")
+
+
+def only(wanted: str, found: Mapping[Key, str], noun: str) -> Key:
+    """The key of the single match. `found` describes each so that they can be told apart."""
+    if len(found) > 1:
+        question = f"More than one {noun} matches {_quoted(wanted)}. Which one?"
+        raise Ambiguous(f"{question}\n{candidates(found)}")
+    return next(iter(found))
 
 
 def candidates(titles: Mapping[Key, str]) -> str:
@@ -79,16 +115,27 @@ def candidates(titles: Mapping[Key, str]) -> str:
     return "\n".join([*lines, f"- and {more:,} more"] if more else lines)
 
 
+def _quoted(wanted: str) -> str:
+    return f"“{literal(clip(wanted, 60))}”"
+
+
 def _named(key: int | str, title: str) -> str:
     return (f"#{key} " if isinstance(key, int) else "") + literal(clip(title, 100))
 
 
-def _words(text: str) -> list[str]:
-    return _WORD.findall(indexable(text))
+def _stem(word: str) -> str:
+    """The same for a word and its plural."""
+    return _PLURAL.sub("", word)
 
 
-def _has_all(title: str, stems: list[str]) -> bool:
+def _stems(text: str) -> list[str]:
+    return [_stem(word) for word in _WORD.findall(indexable(text)) if word not in _FILLERS]
+
+
+def _has_all(title: str, stems: list[str], prefixes: bool) -> bool:
     if not all(stem in title for stem in stems):  # quick, and true of few
         return False
-    words = _words(title)
-    return all(any(word.startswith(stem) for word in words) for stem in stems)
+    words = _WORD.findall(indexable(title))
+    if prefixes:
+        return all(any(word.startswith(stem) for word in words) for stem in stems)
+    return set(map(_stem, words)).issuperset(stems)

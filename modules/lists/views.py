@@ -1,0 +1,69 @@
+"""Lists as text and as a panel."""
+
+from core.base.text import count, literal
+from core.data.database import Row
+from core.panels import Action, Block, Field, Form, Item, Link, Section, Tabs
+
+from .book import Book
+
+
+def overview(book: Book) -> str:
+    lines = [f"- {literal(row['name'])}: {_progress(row)}" for row in book.overview()]
+    return "\n".join(lines) or "No lists yet. `/list shopping: milk, eggs` starts one."
+
+
+def checklist(book: Book, name: str) -> str:
+    id, name = book.find(name)
+    lines = [f"- {'✓' if row['done'] else '☐'} {literal(row['text'])}" for row in book.items(id)]
+    return "\n".join([f"**{literal(name)}**", *(lines or ["Nothing on it yet."])])
+
+
+def screen(book: Book, query: dict[str, str]) -> list[Block]:
+    lists = book.overview()
+    naming = Field("name", "Name", placeholder="Shopping, packing, films…", required=True)
+    create = Action("New list", "create", fields=[naming], tone="primary")
+    if not lists:
+        return [Form(create), Section(empty="No lists yet. Name one above to start it.")]
+    shown = next((row for row in lists if str(row["id"]) == query.get("list")), lists[0])
+    which = {"name": f"#{shown['id']}"}
+    rows = book.items(shown["id"])
+    ticked = [_item(row) for row in rows if row["done"]]
+    entry = Field("text", "Items", placeholder="Add items, with commas between", required=True)
+    renaming = Field("to", "Name", value=shown["name"], required=True)
+    blocks: list[Block] = [
+        Tabs([Link(row["name"], {"list": str(row["id"])}, current=row is shown) for row in lists]),
+        Form(Action("Add", "put", which, [entry], "primary")),
+        Section(
+            shown["name"],
+            [_item(row) for row in rows if not row["done"]],
+            "All ticked off." if ticked else "Nothing on it yet.",
+            [
+                Action("New list", "create", fields=[naming]),
+                Action("Rename", "rename", which, [renaming]),
+                Action("Delete list", "delete", which, tone="danger"),
+            ],
+        ),
+    ]
+    if ticked:
+        tidying: list[Action | Link] = [
+            Action("Untick all", "reset", which),
+            Action("Clear", "clear", which),
+        ]
+        blocks.append(Section("Ticked off", ticked, actions=tidying))
+    return blocks
+
+
+def _item(row: Row) -> Item:
+    which = {"items": [f"#{row['id']}"]}
+    return Item(
+        row["text"],
+        done=bool(row["done"]),
+        toggle=Action("Tick", "tick", {**which, "done": not row["done"]}),
+        actions=[Action("Remove", "remove", which, tone="danger")],
+    )
+
+
+def _progress(row: Row) -> str:
+    if row["open"]:
+        return f"{count(int(row['open']), 'item')} to go"
+    return "all ticked off" if row["total"] else "empty"

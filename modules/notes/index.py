@@ -1,0 +1,141 @@
+"""A search index that follows the files. It holds nothing that they cannot give again."""
+
+import os
+import re
+import threading
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from core import UserError
+from core.base.disk import read_text
+from core.base.text import encodable
+from core.data import fts
+from core.module import Module
+
+from . import names
+
+MAX_BYTES = 5_000_000
+BATCH = 200  # notes in one transaction, so that a large vault never holds the database for long
+SETTLE_SECONDS = 2  # some disks keep coarse times, so a file this fresh may change unnoticed
+
+STEPS = [
+    f"""
+    CREATE TABLE notes_files (
+        id INTEGER PRIMARY KEY,
+        path TEXT NOT NULL UNIQUE,
+        title TEXT NOT NULL,
+        modified REAL NOT NULL,
+        stamp INTEGER NOT NULL
+    );
+    CREATE VIRTUAL TABLE notes_words USING fts5 (title, folder, text, tokenize = '{fts.TOKENIZER}');
+    CREATE TRIGGER notes_forget AFTER DELETE ON notes_files BEGIN
+        DELETE FROM notes_words WHERE rowid = OLD.id;
+    END;
+    """
+]
+_COMMON = re.compile(
+    r"(?i)\b(?:an?|the|my|i|is|was|of|to|in|on|for|and|what|where|did|do|about|notes?)\b"
+)
+
+
+class Note(NamedTuple):
+    path: str  # below the notes folder, with forward slashes
+    title: str
+    modified: float
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
+    @property
+    def label(self) -> str:
+        return f"{self.folder}/{self.title}" if self.folder else self.title
+
+
+class Index:
+    def __init__(self, module: Module, root: Path) -> None:
+        self._db = module.store.migrate(STEPS)
+        self._root = root
+        self._lock = threading.Lock()
+
+    def refresh(self) -> None:
+        """Catch up with the files. Looking before each use needs no watcher and misses nothing."""
+        with self._lock:
+            found = self._scan()
+            known = dict(map(tuple, self._db.query("SELECT path, stamp FROM notes_files")))
+            if found == known:
+                return
+            stale = [path for path in known if path not in found]
+            stale += [path for path, stamp in found.items() if known.get(path) != stamp]
+            for start in range(0, len(stale), BATCH):
+                paths = stale[start : start + BATCH]
+                self._replace(paths, [self._load(p, found[p]) for p in paths if p in found])
+
+    def all(self) -> list[Note]:
+        """The latest first."""
+        sql = "SELECT path, title, modified FROM notes_files ORDER BY modified DESC, path"
+        return list(map(Note._make, self._db.query(sql)))
+
+    def search(self, words: str, limit: int) -> list[Note]:
+        """Notes with all the words or, failing that, with any. Titles count most."""
+        telling = _COMMON.sub(" ", words[:1000]).split()[: fts.MAX_TERMS]
+        queries = fts.all_of(words[:1000]), " OR ".join(filter(None, map(fts.all_of, telling)))
+        for query in filter(None, queries):
+            if rows := self._db.query(
+                "SELECT path, title, modified FROM notes_files JOIN ("
+                "  SELECT rowid, bm25(notes_words, 8, 2, 1) AS score FROM notes_words"
+                "  WHERE notes_words MATCH ? ORDER BY score LIMIT ?"
+                ") best ON id = best.rowid ORDER BY score",
+                (query, limit),
+            ):
+                return list(map(Note._make, rows))
+        return []
+
+    def _scan(self) -> dict[str, int]:
+        """Each note's path, and a number that changes when the file does."""
+        found, folders = {}, [""]
+        while folders:
+            folder = folders.pop()
+            try:
+                with os.scandir(self._root / folder) as listing:
+                    entries = list(listing)
+            except OSError:
+                continue
+            for entry in entries:
+                name = entry.name
+                # Hidden folders are other programs', and a link could lead out of the notes.
+                if name[0] == "." or entry.is_symlink() or name != encodable(name):
+                    continue
+                if entry.is_dir():
+                    folders.append(f"{folder}{name}/")
+                elif name[-3:].lower() == ".md" and entry.is_file():
+                    try:
+                        stat = entry.stat()
+                    except OSError:
+                        continue
+                    found[folder + name] = hash((stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size))
+        return found
+
+    def _load(self, path: str, stamp: int) -> tuple[Note, str, int]:
+        file, content, modified = self._root / path, "", 0.0
+        try:
+            stat = file.stat()
+            modified = stat.st_mtime
+            content = read_text(file) if stat.st_size <= MAX_BYTES else ""
+        except (OSError, UserError):
+            pass  # it is still found by its name, and opening it says what is wrong
+        settled = abs(time.time() - modified) > SETTLE_SECONDS
+        title = encodable(names.title_of(content, file.stem))
+        return Note(path, title, modified), content, stamp if settled else 0
+
+    def _replace(self, paths: list[str], loaded: list[tuple[Note, str, int]]) -> None:
+        with self._db.transaction(durable=False):
+            self._db.execute_many("DELETE FROM notes_files WHERE path = ?", [(p,) for p in paths])
+            for note, content, stamp in loaded:
+                sql = "INSERT INTO notes_files (path, title, modified, stamp) VALUES (?, ?, ?, ?)"
+                id = self._db.execute(sql, (*note, stamp)).lastrowid
+                self._db.execute(
+                    "INSERT INTO notes_words (rowid, title, folder, text) VALUES (?, ?, ?, ?)",
+                    (id, *map(fts.indexable, (note.title, note.folder, content))),
+                )

@@ -1,0 +1,59 @@
+"""From any title to a file name that Linux, macOS, Windows and Obsidian all accept, and back."""
+
+import json
+import re
+import unicodedata
+
+MAX_NAME_BYTES = 120  # leaves room for folders within Windows' 260 characters
+
+_SEPARATORS = re.compile(r"[/\\|]")
+_FORBIDDEN = re.compile(r'[<>:"?*#^\[\]\x00-\x1f\x7f]')  # `#^[]` would break Obsidian's links
+_DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³])(?= *(?:\.|$))")
+_FRONT_MATTER = re.compile(r"---\n(?:.*\n){0,200}?---(?:\n|\Z)")
+_TITLE = re.compile(r"^title:(.*)\n", re.M)
+
+
+def file_name(title: str) -> str:
+    """Without the extension."""
+    name = _FORBIDDEN.sub(" ", _SEPARATORS.sub("-", unicodedata.normalize("NFC", title)))
+    name = " ".join(name.split()).encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip(". ")
+    device = _DEVICE.match(name)
+    return f"{device[0]}_{name[device.end() :]}" if device else name or "Note"
+
+
+def same(name: str) -> str:
+    """Equal for names that some file system takes for one."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def split(content: str) -> tuple[str, str]:
+    """A file's front matter, if any, and the text below it."""
+    found = _FRONT_MATTER.match(content)
+    return (found[0], content[found.end() :]) if found else ("", content)
+
+
+def title_of(content: str, stem: str) -> str:
+    """The `title` property, else the file's name."""
+    if not (found := _TITLE.search(split(content)[0])):
+        return stem
+    title = found[1].strip()
+    if title.startswith(("'", '"', "|", ">")):
+        from ruamel.yaml import YAML, YAMLError
+
+        try:
+            title = str(YAML(typ="safe", pure=True).load(title))
+        except YAMLError:
+            return stem
+    return " ".join(title.split()) or stem
+
+
+def titled(content: str, title: str, stem: str) -> str:
+    """`content`, with a `title` property only where the file's name cannot say it."""
+    front, body = split(content)
+    if title_of(content, stem) == title:
+        return content
+    line = "" if title == stem else f"title: {json.dumps(title, ensure_ascii=False)}\n"
+    properties = line + _TITLE.sub("", front)[len("---\n") :]
+    if not front:
+        return f"---\n{properties}---\n{body}"
+    return body if properties.strip() == "---" else f"---\n{properties}{body}"

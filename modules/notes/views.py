@@ -1,0 +1,112 @@
+"""Notes as text and as a panel."""
+
+import re
+from urllib.parse import quote
+
+from core import UserError
+from core.api.matching import fold
+from core.base.text import clip, count, literal
+from core.panels import Action, Block, Field, Form, Item, Link, Markdown, Search, Section, Tabs
+
+from . import names
+from .index import Note
+from .vault import Vault, version
+
+LISTED, PAGE = 10, 50
+# Code is matched too, so that brackets in it stay as they are.
+_WIKI_LINK = re.compile(
+    r"```[^`]*```|`[^`\n]*`|(?<!!)\[\[([^\[\]|#\n]+)(?:#[^\[\]|\n]*)?(?:\|([^\[\]\n]+))?\]\]"
+)
+
+
+def listing(vault: Vault, words: str) -> str:
+    """The best matches for `words`, or without any the latest notes."""
+    notes = vault.search(words, LISTED) if words.strip() else vault.notes()
+    lines = [
+        f"- **{literal(note.label)}** {literal(excerpt(vault, note, words))}".rstrip()
+        for note in notes[:LISTED]
+    ]
+    if len(notes) > LISTED:
+        lines.append(f"\nAnd {count(len(notes) - LISTED, 'older note')}. `/notes WORDS` searches.")
+    if words.strip() and not lines:
+        return f"No note mentions “{literal(clip(words, 60))}”."
+    return "\n".join(lines) or "No notes yet. `/note TEXT` saves one."
+
+
+def excerpt(vault: Vault, note: Note, words: str = "") -> str:
+    """The passage with most of `words`, else the note's beginning."""
+    try:
+        body = names.split(vault.read(note))[1]
+    except UserError as error:
+        return str(error)
+    stems = [word[: max(4, len(word) - 3)] for word in fold(words[:200]).split()]
+    passages = re.findall(r"\S.{0,110}\S{0,30}", body[: 100_000 if stems else 1000])
+    prose = [text for text in passages if fold(text.lstrip("# ")) != fold(note.title)]
+    best = max(prose, key=lambda text: sum(map(fold(text).__contains__, stems)), default="")
+    return clip(best.lstrip("#>-* "), 140)
+
+
+def screen(vault: Vault, query: dict[str, str]) -> list[Block]:
+    if query.get("note"):
+        try:
+            return _page(vault, vault.find(query["note"]))
+        except UserError:
+            pass  # it was just deleted or renamed, or a link names a note yet to be written
+    words, folder = query.get("q", "").strip(), query.get("folder", "")
+    thought = Field("text", "Note", placeholder="Jot something down", required=True)
+    blocks: list[Block] = [
+        Form(Action("Save", "capture", fields=[thought], tone="primary")),
+        Search("Search notes"),
+    ]
+    if words:
+        found = [_item(vault, note, words) for note in vault.search(words, PAGE)]
+        return [*blocks, Section("Best matches", found, "No note mentions that.")]
+    notes = vault.notes()
+    if folders := sorted({note.path.split("/")[0] for note in notes if note.folder}, key=fold):
+        tabs = [Link(name, {"folder": name}, current=name == folder) for name in folders]
+        blocks.append(Tabs([Link("All", current=not folder), *tabs]))
+    notes = [note for note in notes if not folder or note.path.startswith(f"{folder}/")]
+    start = int(query["from"]) if re.fullmatch("[0-9]{1,9}", query.get("from", "")) else 0
+    fields = [
+        Field("title", "Title", required=True),
+        Field("text", "Text", "long_text"),
+        Field("folder", "Folder", value=folder),
+    ]
+    actions: list[Action | Link] = [Action("New note", "write", fields=fields)]
+    if len(notes) > start + PAGE:
+        actions.append(Link("Older", {"folder": folder, "from": str(start + PAGE)}))
+    items = [_item(vault, note) for note in notes[start : start + PAGE]]
+    empty = f"No notes yet. They will be Markdown files in {vault.root}."
+    return [*blocks, Section("Latest", items, empty, actions)]
+
+
+def _item(vault: Vault, note: Note, words: str = "") -> Item:
+    tags = [note.folder] if note.folder else []
+    return Item(
+        note.title, excerpt(vault, note, words), tags=tags, link=Link(query={"note": note.path})
+    )
+
+
+def _page(vault: Vault, note: Note) -> list[Block]:
+    back, which = Link("All notes"), {"note": note.path}
+    try:
+        content = vault.read(note)
+    except UserError as error:
+        return [Markdown(str(error), note.title, [back])]
+    text = Field("text", "Text", "long_text", content)
+    place = [
+        Field("title", "Title", value=note.title, required=True),
+        Field("folder", "Folder", value=note.folder),
+    ]
+    actions: list[Action | Link] = [
+        back,
+        Action("Edit", "rewrite", {**which, "seen": version(content)}, [text], "primary"),
+        Action("Rename or move", "move", which, place),
+        Action("Delete", "delete", which, tone="danger"),
+    ]
+    return [Markdown(_WIKI_LINK.sub(_link, names.split(content)[1]), note.title, actions)]
+
+
+def _link(found: re.Match[str]) -> str:
+    target, label = found.groups()
+    return f"[{label or target}](?note={quote(target.strip(), safe='')})" if target else found[0]

@@ -18,6 +18,7 @@ from core.api.marks import (
     tool,
 )
 from core.api.plugin import Plugin
+from core.api.sections import PromptSection
 from core.api.tools import Ask, Refuse, Rewrite, Tool
 from core.data.outbox import Button
 from core.data.store import Store
@@ -39,6 +40,7 @@ __all__ = [
     "Module",
     "Options",
     "Outcome",
+    "PromptSection",
     "Queued",
     "Refuse",
     "Rewrite",
@@ -84,7 +86,7 @@ class Module(Plugin):
     async def on_background(self) -> None:
         """Runs until the module goes off. Returning ends it; an exception restarts it."""
 
-    async def on_system_prompt(self) -> str | None:
+    async def on_system_prompt(self) -> str | Sequence[str | PromptSection] | None:
         """Stable text for the system prompt. Each change makes the backend read the chat again."""
 
     async def on_exclusive_prompt(self) -> Exclusive | None:

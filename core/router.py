@@ -71,7 +71,10 @@ class Router:
         fresh = replace(
             turn, chat=chat.id, text=text, options=options, attachments=(), place="", redo=0
         )
-        return self.submit(replace(fresh, parent=turn if child else None))
+        fresh = replace(fresh, parent=turn if child else None)
+        if self._agent.approvals.tainted(turn):  # or outside text could be passed on as clean
+            self._agent.approvals.taint(fresh)
+        return self.submit(fresh)
 
     def active(self, chat: str) -> list[Run]:
         """The turn that has the chat, and then those that wait for it."""
@@ -176,10 +179,13 @@ class Router:
         await self._refresh()
         run.turn = replace(run.turn, text=redact(run.turn.text))
         listeners = self._hooks.having("on_user_message", self._agent.prompter.serving(run.turn))
-        for slot in listeners if run.turn.text else ():
+        # A message that is answered again was rewritten the first time, but may still be taken over.
+        again = None if run.turn.text else self._services.chats.message(run.turn.redo)
+        for slot in listeners if run.turn.text or again else ():
             current_turn.set(run.turn)
-            answer = await self._hooks.attempt(slot, "on_user_message", run.turn.text)
-            if isinstance(answer, str):
+            text = again.text if again else run.turn.text
+            answer = await self._hooks.attempt(slot, "on_user_message", text)
+            if isinstance(answer, str) and not again:
                 run.turn = replace(run.turn, text=answer)
             elif isinstance(answer, Queued):
                 return await self._answer_for_model(run, answer)

@@ -30,7 +30,7 @@ class Agent:
         self.services = services
         self.plugins = plugins
         self.approvals = Approvals(services)
-        self.prompter = Prompter(services, hooks)
+        self.prompter = Prompter(services, hooks, self.model)
         self.calls = Calls(services, hooks, self.approvals)
         self.cache = CacheWatch(services)
         self.has_run = False

@@ -66,6 +66,8 @@ class Window:
 
     async def request(self, model: Model) -> Request:
         """The next request. Whatever has to give way for it to fit is stored, and so replayed."""
+        if self.prefix.fitted_to not in (0, model.context):  # the size was a guess until now
+            self.prefix = await self._prompter.prefix(self._run.turn, model)
         if self.room(model) < 2 * paging.SMALLEST:
             raise Failure(
                 f"The prompt and tools leave no room in the {model.context:,} tokens of "
@@ -97,7 +99,7 @@ class Window:
 
     async def _compact(self, model: Model) -> None:
         if await self._compactor.compact(self._run, self.prefix, self.room(model)):
-            self.prefix = await self._prompter.prefix(self._run.turn)
+            self.prefix = await self._prompter.prefix(self._run.turn, model)
             self._reload()
 
     async def _prepare_message(self, model: Model) -> None:

@@ -8,11 +8,10 @@ from functools import cached_property
 from typing import Any
 
 from core.api.signature import Schema, Signature, type_name
+from core.api.subset import simple_schema
 from core.base.errors import UserError
 
 MAX_NAME = 64
-_MAX_DEPTH = 6
-_TYPES = ("string", "integer", "number", "boolean", "array", "object")
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class Tool:
     @cached_property
     def spec(self) -> Schema:
         """The OpenAI function schema."""
-        parameters = {"properties": {}, **simple_schema(self.parameters), "type": "object"}
+        parameters = simple_schema({"properties": {}, **self.parameters, "type": "object"})
         function = {"name": self.name, "description": self.description, "parameters": parameters}
         return {"type": "function", "function": function}
 
@@ -75,48 +74,6 @@ def _fields(schema: Schema) -> str:
             text += f": {kind}"
         fields.append(f"{text} [{details['description']}]" if "description" in details else text)
     return ", ".join(fields)
-
-
-def simple_schema(schema: Any, root: Any = None, depth: int = 0) -> Schema:
-    """Only what every backend accepts, since one bad schema fails every request."""
-    root = root or schema
-    node = _flattened(schema, root)
-    kinds = node.get("type") if isinstance(node.get("type"), list) else [node.get("type")]
-    fallback = "object" if "properties" in node else "array" if "items" in node else "string"
-    simple: Schema = {"type": next((kind for kind in kinds or () if kind in _TYPES), fallback)}
-    options = [node["const"]] if "const" in node else node.get("enum")
-    if isinstance(options, list) and (options := [o for o in options if o is not None]):
-        simple["enum"] = options
-    if simple["type"] == "array":
-        simple["items"] = simple_schema(
-            node.get("items") if depth < _MAX_DEPTH else {}, root, depth + 1
-        )
-    if isinstance(properties := node.get("properties"), dict) and depth < _MAX_DEPTH:
-        simple["properties"] = {k: simple_schema(v, root, depth + 1) for k, v in properties.items()}
-        listed = node["required"] if isinstance(node.get("required"), list) else []
-        if required := [name for name in listed if isinstance(name, str) and name in properties]:
-            simple["required"] = required
-    if depth and isinstance(node.get("description"), str):
-        simple["description"] = node["description"]
-    return simple
-
-
-def _flattened(node: Any, root: Any) -> Schema:
-    """`node` with references followed, and the first real alternative in place of a choice."""
-    node = dict(node) if isinstance(node, dict) else {}
-    for _ in range(_MAX_DEPTH):
-        inner = None
-        if isinstance(reference := node.pop("$ref", None), str):
-            inner = root
-            for part in reference.split("/")[1:]:
-                inner = inner.get(part) if isinstance(inner, dict) else None
-        for key in ("anyOf", "oneOf", "allOf"):
-            if isinstance(choices := node.pop(key, None), list):
-                inner = next((c for c in choices if c != {"type": "null"}), None)
-        if not isinstance(inner, dict):
-            break
-        node = inner | node
-    return dict(node)
 
 
 def as_text(result: Any) -> str:

@@ -3,11 +3,13 @@
 from core.commands.chats import ChatCommands
 from core.commands.general import GeneralCommands
 from core.commands.model import ModelCommands
+from core.commands.safety import SafetyCommands
 from core.commands.switches import SwitchCommands
 
 AREAS = {
     "basics": GeneralCommands,
     "chats": ChatCommands,
     "model": ModelCommands,
+    "safety": SafetyCommands,
     "set-up": SwitchCommands,
 }

@@ -104,6 +104,7 @@ class ModelCommands(Group):
                 fenced(_one_item_a_line(report.body), "json"),
                 "Your next message follows that, with the modules' notes for it.",
                 table(("Part", "Tokens (estimated)"), rows),
+                *(f"{literal(name)}: {problem}" for name, problem in report.problems.items()),
                 cache,
             ]
         )

@@ -23,6 +23,7 @@ class ContextReport:
     breaks: int
     last_break: str
     next_break: str
+    problems: dict[str, str]  # what was cut from the prompt or left out, by section
 
 
 async def context_report(manager: "Manager", turn: Turn) -> ContextReport:
@@ -43,6 +44,7 @@ async def context_report(manager: "Manager", turn: Turn) -> ContextReport:
         parts=dict(parts),
         total=total,
         size=model.context,
+        problems=prefix.problems,
         breaks=last.breaks,
         last_break=last.cause,
         next_break=agent.cache.what_breaks(turn.chat, model, prefix, request),

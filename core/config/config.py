@@ -176,12 +176,18 @@ class Config:
         with self._saving:
             path = self._document.path
             self._adopt(Document(path))  # edits by hand win, and a faulty file is never replaced
-            # A key goes only to the server that it was given for.
-            old = self.written("model.url")
-            if old and _host(checked.get(("model", "url"), old)) != _host(old):
-                checked.setdefault(("model", "key"), None)
-            Document(path).save(checked)
+            Document(path).save(self._orphaned_keys(checked) | checked)
             self._adopt(Document(path))
+
+    def _orphaned_keys(self, changes: Mapping[Key, Any]) -> dict[Key, Any]:
+        """A key goes only to the server it was given for, so a new `url` clears the `key` by it."""
+        return {
+            (*key[:-1], secret): None
+            for key, new in changes.items()
+            if key[-1].endswith("url") and (old := self._document.get(key))
+            if (secret := key[-1].removesuffix("url") + "key") in self.sections[key[:-1]]
+            if _host(new) != _host(old)
+        }
 
     def _for_file(self, key: Key, setting: Setting, value: Any) -> Any:
         if variable := self.locked_by(key):

@@ -135,8 +135,18 @@ AGENT = {
     },
 }
 
+TRANSCRIPTION = {
+    "url": {
+        "default": "",
+        "description": "An OpenAI-compatible server that turns voice notes into text.",
+    },
+    "key": {"type": "secret", "default": "", "description": "That server's API key."},
+    "model": {"default": "whisper-1", "description": "Its speech model."},
+}
+
 CORE_SECTIONS = {
     (): declare(GENERAL),
     ("model",): declare(MODEL),
     ("agent",): declare(AGENT),
+    ("transcription",): declare(TRANSCRIPTION),
 }

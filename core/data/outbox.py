@@ -58,6 +58,8 @@ class Outbox:
         self._db = db
         self._chats = chats
         self._bus = bus
+        # Each sees what is announced to the owner, in the same transaction, and may post a copy.
+        self.mirrors: list[Callable[[Announcement], None]] = []
         self.on_post: Callable[[], object] = lambda: None
 
     def post(
@@ -86,6 +88,8 @@ class Outbox:
                 "INSERT INTO core_outbox (channel, body) VALUES (?, ?)",
                 (address.channel, msgspec.msgpack.encode(envelope)),
             )
+            for mirror in self.mirrors if record and person == OWNER else ():
+                mirror(Announcement(envelope))
             self._db.on_commit(lambda: self._bus.publish("announcement", Announcement(envelope)))
             self._db.on_commit(self.on_post)
 

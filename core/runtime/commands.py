@@ -42,6 +42,8 @@ class Commands:
     def find(self, name: str, turn: Turn) -> Command:
         usable = self.all(turn)
         if name in usable:
+            if not (turn.private or usable[name].guests or name in self._core):
+                raise UserError(f"/{name} works with your own things, so use it in a private chat.")
             return usable[name]
         if name in self.all():
             raise UserError(f"/{name} is for the owner only.")

@@ -275,7 +275,7 @@ async def test_storage_is_scoped_and_keeps_awkward_values(wick):
 async def test_a_blocked_channel_holds_up_nothing_else(wick, monkeypatch):
     typed, shown = threading.Semaphore(1), []
     monkeypatch.setattr(
-        "builtins.input", lambda prompt: shown.append(prompt) or typed.acquire() and "hi"
+        "builtins.input", lambda prompt: shown.append(prompt) or (typed.acquire() and "hi")
     )
     wick.install(
         "plain.py",
@@ -301,30 +301,30 @@ async def test_a_blocked_channel_holds_up_nothing_else(wick, monkeypatch):
     assert len(wick.model.requests) == requests
 
 
-async def toggle_leaks(wick, name, times):
-    plugins, instances = wick.manager.plugins, weakref.WeakSet()
-    tasks, slot = asyncio.all_tasks(), plugins.find("module", name)
-    for _ in range(times):
-        await plugins.lifecycle.start(slot)
-        instances.add(wick.module(name))
-        await asyncio.sleep(0)
-        await plugins.lifecycle.stop(slot)
-    await until(lambda: gc.collect() >= 0 and not instances and asyncio.all_tasks() <= tasks, 10)
-    assert not [
-        loaded
-        for loaded in sys.modules
-        if loaded.startswith(PREFIX) and hasattr(sys.modules[loaded], "Water")
-    ]
+async def by_command(wick, name, on):
+    await wick.say(f"/module {name} {'on' if on else 'off'}")
 
 
-SHIPPED = sorted(
-    path.stem for path in (ROOT / "modules").iterdir() if not path.name.startswith("_")
+async def directly(wick, name, on):
+    """What the command does once it has saved the choice."""
+    plugins = wick.manager.plugins
+    await (plugins.lifecycle.start if on else plugins.lifecycle.stop)(plugins.find("module", name))
+
+
+@pytest.mark.parametrize(
+    ("switch", "times"), [(by_command, 1), pytest.param(directly, 500, marks=pytest.mark.live)]
 )
-
-
-@pytest.mark.parametrize("times", [5, pytest.param(500, marks=pytest.mark.live)])
-async def test_toggling_leaks_no_task_or_instance(wick, times):
+async def test_toggling_leaks_no_task_or_instance(wick, switch, times):
     wick.install("water.py", WATER)
-    await wick.start()
-    for name in [*SHIPPED, "water"]:
-        await toggle_leaks(wick, name, times)
+    await wick.start(config={"model": {"url": ""}})
+    tasks, instances = asyncio.all_tasks(), weakref.WeakSet()
+    for name in [slot.name for slot in wick.manager.plugins.all("module")]:
+        for _ in range(times):
+            await switch(wick, name, True)
+            instances.add(wick.module(name))
+            await asyncio.sleep(0)
+            await switch(wick, name, False)
+    await until(lambda: asyncio.all_tasks() <= tasks)
+    await until(lambda: gc.collect() >= 0 and not instances)
+    private = [code for name, code in sys.modules.items() if name.startswith(PREFIX)]
+    assert not [code for code in private if hasattr(code, "Water")]

@@ -1,0 +1,201 @@
+"""Properties of what Wick parses itself."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, Optional
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core import events
+from core.api.signature import Signature
+from core.base import tokens
+from core.base.errors import UserError
+from core.config.providers import PROVIDERS
+from core.llm.dialect import Dialect
+from core.llm.stream import Assembly
+from core.messages import Message, ToolCall
+from core.testing.model import delta, strict_problems
+
+KEYS = "choices delta content tool_calls function name arguments index id usage reasoning text"
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=4)
+    ),
+    max_leaves=12,
+)
+MARKUP = st.lists(
+    st.sampled_from(
+        [
+            "<think>",
+            "</think>",
+            "<tool_call>",
+            "</tool_call>",
+            '{"name": "f", "arguments": {"a": 1}}',
+            "{",
+            "[TOOL_CALLS]",
+            "f",
+            "[ARGS]",
+            "{}",
+            "<function=f>",
+            "</function>",
+            "<parameter=a>",
+            "</parameter>",
+            "```",
+            " ",
+            "\n",
+            "text",
+            "<",
+            "[",
+        ]
+    ),
+    max_size=12,
+).map("".join)
+
+
+def assemble(chunks):
+    shown = []
+
+    def emit(event):
+        if isinstance(event, events.Text):
+            shown.extend(event.delta)
+        elif isinstance(event, events.Retract):
+            del shown[len(shown) - event.chars :]
+
+    assembly = Assembly(emit, {"f"})
+    for chunk in chunks:
+        assembly.feed(chunk)
+    message = assembly.message()
+    assert "".join(shown) == message.text
+    return message
+
+
+@given(MARKUP, st.integers(1, 9))
+def test_how_a_reply_is_chunked_makes_no_difference(text, size):
+    whole = assemble([delta(content=text)])
+    pieces = assemble(delta(content=text[i : i + size]) for i in range(0, len(text), size))
+    assert (pieces.text, pieces.reasoning) == (whole.text, whole.reasoning)
+    assert [(c.name, c.arguments) for c in pieces.calls] == [
+        (c.name, c.arguments) for c in whole.calls
+    ]
+
+
+@given(st.lists(st.tuples(JSON, JSON, JSON, JSON), max_size=4))
+def test_any_chunks_give_a_message_that_can_be_stored(junk):
+    chunks = [
+        chunk
+        for a, b, c, d in junk
+        for chunk in (
+            {"choices": a, "usage": b},
+            delta(
+                content=c,
+                tool_calls=[{"index": a, "id": b, "function": {"name": c, "arguments": d}}],
+            ),
+        )
+    ]
+    message = assemble(chunks)
+    assert (
+        msgspec.msgpack.decode(msgspec.msgpack.encode(message), type=Message).text == message.text
+    )
+
+
+@given(st.dictionaries(st.text(max_size=5), st.text(max_size=9) | st.integers(-99, 99)), st.data())
+def test_no_cut_of_the_arguments_is_ever_accepted(arguments, data):
+    text = json.dumps(arguments)
+    cut = text[: data.draw(st.integers(0, len(text) - 1))]
+    (call,) = assemble(
+        [delta("length", tool_calls=[{"function": {"name": "f", "arguments": cut}}])]
+    ).calls
+    assert call.fault
+
+
+@st.composite
+def histories(draw):
+    messages, ids = [], []
+    for role in draw(
+        st.lists(
+            st.sampled_from(["user", "assistant", "tool", "announcement", "summary"]), max_size=12
+        )
+    ):
+        calls = [
+            ToolCall(f"{len(ids) + n:09}", "f")
+            for n in range(draw(st.integers(0, 2)) * (role == "assistant"))
+        ]
+        ids += [call.id for call in calls]
+        answers = draw(st.sampled_from([*ids, "unknown"]))
+        messages.append(
+            Message(
+                role=role,
+                text=draw(st.sampled_from(["", "text"])),
+                calls=tuple(calls),
+                call_id=answers,
+            )
+        )
+    return [*messages, Message(role="user", text="now")]
+
+
+@given(histories(), histories(), st.sampled_from(list(PROVIDERS.values())))
+def test_even_a_jumbled_history_renders_strictly_and_only_grows(history, more, rules):
+    dialect = Dialect(rules, "model", Path())
+    before = dialect.render("system", history)
+    assert list(strict_problems({"messages": before})) == []
+    later = [message for message in more if not message.calls and message.role != "tool"]
+    assert dialect.render("system", history + later)[: len(before)] == before
+
+
+def sample(
+    text: str = "",
+    whole: int = 0,
+    real: float = 0,
+    flag: bool = False,
+    any_list: list = (),
+    numbers: list[int] = (),
+    any_dict: dict = None,  # noqa: RUF013
+    scores: dict[str, float] | None = None,
+    size: Literal["Small", "big"] = "big",
+    maybe: Optional[int] = 5,  # noqa: UP045
+    bare=3,
+): ...
+
+
+@pytest.mark.parametrize(
+    ("name", "sent", "meant"),
+    [
+        ("text", 12, "12"), ("text", "null", "null"), ("whole", " 7 ", 7), ("whole", 7.0, 7), ("whole", "9007199254740993", 9007199254740993),
+        ("real", "1.5", 1.5), ("flag", "False", False), ("any_list", "a", ["a"]), ("any_list", [1, {}], [1, {}]),
+        ("numbers", '["1", 2]', [1, 2]), ("any_dict", '{"a": [1]}', {"a": [1]}), ("scores", {"a": "2"}, {"a": 2.0}),
+        ("size", "small", "Small"), ("maybe", None, None), ("bare", "4", 4),
+    ],
+)  # fmt: skip
+def test_a_value_that_plainly_means_the_right_thing_is_accepted(name, sent, meant):
+    value = Signature(sample).check({name: sent})[name]
+    assert (value, type(value)) == (meant, type(meant))
+
+
+@pytest.mark.parametrize(
+    ("name", "sent"),
+    [("whole", 1.5), ("whole", True), ("real", "nan"), ("flag", "maybe"), ("numbers", ["x"]), ("size", "huge"), ("any_dict", [1])],
+)  # fmt: skip
+def test_any_other_value_is_refused(name, sent):
+    with pytest.raises(UserError, match=f"{name} must be"):
+        Signature(sample).check({name: sent})
+
+
+@given(st.dictionaries(st.sampled_from(list(sample.__annotations__)), JSON, max_size=2))
+def test_checked_arguments_pass_the_check_unchanged(arguments):
+    signature, checked = Signature(sample), None
+    with suppress(UserError):
+        checked = signature.check(arguments)
+    assert checked is None or json.dumps(signature.check(checked)) == json.dumps(checked)
+
+
+@given(st.text(), st.integers(8, 40))
+def test_splitting_by_tokens_loses_nothing_and_keeps_the_limit(text, limit):
+    pieces = tokens.split(text, limit)
+    assert "".join(pieces) == text
+    assert all(tokens.estimate(piece) <= limit for piece in pieces)

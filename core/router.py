@@ -179,7 +179,7 @@ class Router:
         await self._refresh()
         run.turn = replace(run.turn, text=redact(run.turn.text))
         listeners = self._hooks.having("on_user_message", self._agent.prompter.serving(run.turn))
-        # A message that is answered again was rewritten the first time, but may still be taken over.
+        # A message that is answered again is not rewritten twice, but may be taken over.
         again = None if run.turn.text else self._services.chats.message(run.turn.redo)
         for slot in listeners if run.turn.text or again else ():
             current_turn.set(run.turn)

@@ -57,3 +57,7 @@ def hand_over(*arguments: str) -> NoReturn:
 
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the child
     sys.exit(subprocess.call(command))
+
+
+if __name__ == "__main__":
+    prepare()

@@ -66,7 +66,7 @@ def _example(manager: Manager, slots: list[Slot]) -> Iterator[str]:
             yield f"{indent}{setting.key}: {_default(setting)}".rstrip()
 
     yield f"# {NOTICE}"
-    yield "# Every value is the default. Copy what you want to change into config.yaml in Wick's home."
+    yield "# Every value is the default. Copy what you change into config.yaml in Wick's home."
     for path, settings in CORE_SECTIONS.items():
         yield from ("", *(f"{name}:" for name in path))
         yield from lines(list(settings.values()), "  " * len(path))
@@ -74,7 +74,8 @@ def _example(manager: Manager, slots: list[Slot]) -> Iterator[str]:
         yield f"\n{kind}s:"
         for slot in group:
             yield from (f"  # {line}" for line in textwrap.wrap(slot.listing.summary, 96))
-            yield f"  {slot.name}:\n    enabled: {json.dumps(bool(slot.listing.declared.get('default_on')))}"
+            enabled = json.dumps(bool(slot.listing.declared.get("default_on")))
+            yield f"  {slot.name}:\n    enabled: {enabled}"
             yield from lines(_own(manager, slot), "    ")
 
 
@@ -88,8 +89,8 @@ def _heading(title: str, *columns: str) -> str:
 
 def _settings(manager: Manager, slots: list[Slot]) -> Iterator[str]:
     yield f"# Settings reference\n\n<!-- {NOTICE} -->\n"
-    yield "[Configuration](../configuration.md) says how to change these. Every plugin also has `enabled`,"
-    yield "and every module `direct_tools`."
+    yield "[Configuration](../configuration.md) says how to change these."
+    yield "Every plugin also has `enabled`, and every module `direct_tools`."
     sections = {path: list(settings.values()) for path, settings in CORE_SECTIONS.items()}
     sections |= {slot.section: _own(manager, slot) for slot in slots}
     for path, settings in sections.items():
@@ -101,7 +102,7 @@ def _settings(manager: Manager, slots: list[Slot]) -> Iterator[str]:
 
 def _commands(manager: Manager, members: dict[Slot, Members]) -> Iterator[str]:
     yield f"# Command reference\n\n<!-- {NOTICE} -->\n"
-    yield "Commands work in every channel and with the model off. A module's commands need it to be on."
+    yield "Commands work in every channel, with the model off. A module's need it to be on."
     commands = [
         *manager.commands.all().values(),
         *(c for m in members.values() for c in m.commands.values()),

@@ -70,6 +70,11 @@ def serve(launch: Launch) -> int:
             await manager.ending.wait()
         return manager
 
+    if os.environ.pop("WICK_RUN_SCRIPT", None):  # once, so that a restart does not update again
+        from core.cli import update
+
+        if update.at_start(launch):
+            return _restart()
     # Not `asyncio.run`, which would wait for a plugin's task that refuses to end.
     manager = asyncio.new_event_loop().run_until_complete(main())
     return _restart() if manager.restarting else manager.exit_code

@@ -138,7 +138,7 @@ AGENT = {
 TRANSCRIPTION = {
     "url": {
         "default": "",
-        "description": "An OpenAI-compatible server that turns voice notes into text.",
+        "description": "An OpenAI-compatible server that transcribes voice notes.",
     },
     "key": {"type": "secret", "default": "", "description": "That server's API key."},
     "model": {"default": "whisper-1", "description": "Its speech model."},

@@ -53,24 +53,80 @@ def results(run):
 
 ONE, TWO = '{"x": 1}', '{"x": 2}'
 CALLS = {
-    "plain": [piece("kit_f", "", index=0, id="a"), piece(None, ONE, index=0), piece("kit_g", TWO, index=1, id="b"), delta("tool_calls")],
-    "interleaved": [piece("kit_f", '{"x"', index=0, id="a"), piece("kit_g", '{"x"', index=1, id="b"), piece(None, ": 1}", index=0), piece(None, ": 2}", index=1), STOP],
-    "no index": [piece("kit_f", '{"x"', id="a"), piece(None, ": 1}"), piece("kit_g", '{"x":', id="b"), piece(None, "2}"), STOP],
-    "always index 0": [piece("kit_f", ONE, index=0, id="a"), piece("kit_g", TWO, index=0, id="b"), STOP],
+    "plain": [
+        piece("kit_f", "", index=0, id="a"),
+        piece(None, ONE, index=0),
+        piece("kit_g", TWO, index=1, id="b"),
+        delta("tool_calls"),
+    ],
+    "interleaved": [
+        piece("kit_f", '{"x"', index=0, id="a"),
+        piece("kit_g", '{"x"', index=1, id="b"),
+        piece(None, ": 1}", index=0),
+        piece(None, ": 2}", index=1),
+        STOP,
+    ],
+    "no index": [
+        piece("kit_f", '{"x"', id="a"),
+        piece(None, ": 1}"),
+        piece("kit_g", '{"x":', id="b"),
+        piece(None, "2}"),
+        STOP,
+    ],
+    "always index 0": [
+        piece("kit_f", ONE, index=0, id="a"),
+        piece("kit_g", TWO, index=0, id="b"),
+        STOP,
+    ],
     "empty ids": [piece("kit_f", ONE, id=""), piece("kit_g", TWO, id=""), STOP],
-    "one id for all": [piece("kit_f", ONE, index=0, id="a"), piece("kit_g", TWO, index=1, id="a"), STOP],
-    "name in every piece": [piece("kit_f", '{"x"', index=0, id="a"), piece("kit_f", ": 1}", index=0, id="a"), piece("kit_g", TWO, index=1), STOP],
-    "nulls": [piece(None, None, index=5, id=None), piece("kit_f", ONE, index=0, id=None), piece("kit_g", TWO, index=1), STOP],
+    "one id for all": [
+        piece("kit_f", ONE, index=0, id="a"),
+        piece("kit_g", TWO, index=1, id="a"),
+        STOP,
+    ],
+    "name in every piece": [
+        piece("kit_f", '{"x"', index=0, id="a"),
+        piece("kit_f", ": 1}", index=0, id="a"),
+        piece("kit_g", TWO, index=1),
+        STOP,
+    ],
+    "nulls": [
+        piece(None, None, index=5, id=None),
+        piece("kit_f", ONE, index=0, id=None),
+        piece("kit_g", TWO, index=1),
+        STOP,
+    ],
     "objects": [piece("kit_f", {"x": 1}, index=0), piece("kit_g", {"x": 2}, index=1), STOP],
-    "stop on every chunk": [piece("kit_f", ONE, "stop", index=0), piece("kit_g", TWO, "stop", index=1)],
-    "framing": [{"choices": []}, ": keep-alive\n\n", {"choices": [{}]}, piece("kit_f", ONE, index=0), delta(extra_content={"a": 1}), piece("kit_g", TWO, index=1), "data: [DONE]\n\n"],
-    "hermes": letters(f'<tool_call>\n{{"name": "kit_f", "arguments": {ONE}}}\n</tool_call><tool_call>```json\n{{"name": "kit_g", "arguments": {TWO}}}\n```</tool_call>'),
-    "qwen": letters("<tool_call>\n<function=kit_f>\n<parameter=x>\n1\n</parameter>\n</function>\n</tool_call>\n<function=kit_g><parameter=x>2</parameter></function>"),
-    "mistral list": letters(f'[TOOL_CALLS] [{{"name": "kit_f", "arguments": {ONE}}}, {{"name": "kit_g", "arguments": {TWO}}}]'),
+    "stop on every chunk": [
+        piece("kit_f", ONE, "stop", index=0),
+        piece("kit_g", TWO, "stop", index=1),
+    ],
+    "framing": [
+        {"choices": []},
+        ": keep-alive\n\n",
+        {"choices": [{}]},
+        piece("kit_f", ONE, index=0),
+        delta(extra_content={"a": 1}),
+        piece("kit_g", TWO, index=1),
+        "data: [DONE]\n\n",
+    ],
+    "hermes": letters(
+        f'<tool_call>\n{{"name": "kit_f", "arguments": {ONE}}}\n</tool_call><tool_call>```json\n{{"name": "kit_g", "arguments": {TWO}}}\n```</tool_call>'
+    ),
+    "qwen": letters(
+        "<tool_call>\n<function=kit_f>\n<parameter=x>\n1\n</parameter>\n</function>\n</tool_call>\n<function=kit_g><parameter=x>2</parameter></function>"
+    ),
+    "mistral list": letters(
+        f'[TOOL_CALLS] [{{"name": "kit_f", "arguments": {ONE}}}, {{"name": "kit_g", "arguments": {TWO}}}]'
+    ),
     "mistral args": letters(f"[TOOL_CALLS]kit_f[ARGS]{ONE}[TOOL_CALLS]kit_g[ARGS]{TWO}"),
-    "glm": letters("<tool_call>kit_f\n<arg_key>x</arg_key><arg_value>1</arg_value></tool_call><tool_call>kit_g<arg_key>x</arg_key><arg_value>2</arg_value></tool_call>"),
-    "invoke": letters('<function_calls><invoke name="kit_f"><parameter name="x">1</parameter></invoke><invoke name="kit_g"><parameter name="x">2</parameter></invoke></function_calls>'),
-}  # fmt: skip
+    "glm": letters(
+        "<tool_call>kit_f\n<arg_key>x</arg_key><arg_value>1</arg_value></tool_call><tool_call>kit_g<arg_key>x</arg_key><arg_value>2</arg_value></tool_call>"
+    ),
+    "invoke": letters(
+        '<function_calls><invoke name="kit_f"><parameter name="x">1</parameter></invoke><invoke name="kit_g"><parameter name="x">2</parameter></invoke></function_calls>'
+    ),
+}
 
 
 @pytest.mark.parametrize("chunks", CALLS.values(), ids=CALLS)
@@ -118,17 +174,29 @@ THOUGHT = [{"type": "thinking", "thinking": [{"type": "text", "text": "Hm"}]}]
 TEXTS = {
     "reasoning_content": ([delta(reasoning_content="Hm"), delta("stop", content="Hi")], "Hm", "Hi"),
     "reasoning": ([delta(reasoning="Hm"), delta("stop", content="Hi")], "Hm", "Hi"),
-    "parts": ([delta(content=THOUGHT), delta("stop", content=[{"type": "text", "text": "Hi"}])], "Hm", "Hi"),
+    "parts": (
+        [delta(content=THOUGHT), delta("stop", content=[{"type": "text", "text": "Hi"}])],
+        "Hm",
+        "Hi",
+    ),
     "split tags": (letters("<think>Hm</think>\n\nHi"), "Hm", "Hi"),
     "only the closer": (letters("Hm</think>Hi"), "Hm", "Hi"),
     "answer in reasoning": ([delta("stop", reasoning="Hi")], "Hi", "Hi"),
-    "a tag in the answer": (letters("Use <think> and </think> [T"), "", "Use <think> and </think> [T"),
+    "a tag in the answer": (
+        letters("Use <think> and </think> [T"),
+        "",
+        "Use <think> and </think> [T",
+    ),
     "a call in reasoning": ([delta(reasoning=LEAK), delta("stop", content="Hi")], LEAK, "Hi"),
     "a call in think tags": (letters(f"<think>{LEAK}</think>Hi"), LEAK, "Hi"),
     "a call before the closer": (letters(f"{LEAK}</think>Hi"), LEAK, "Hi"),
-    "a call to no tool": (letters("See " + LEAK.replace("kit", "no")), "", "See " + LEAK.replace("kit", "no")),
+    "a call to no tool": (
+        letters("See " + LEAK.replace("kit", "no")),
+        "",
+        "See " + LEAK.replace("kit", "no"),
+    ),
     "a lone surrogate": ([delta("stop", content="a\ud83db")], "", "a?b"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(("chunks", "reasoning", "text"), TEXTS.values(), ids=TEXTS)
@@ -147,8 +215,13 @@ async def test_a_server_that_ignores_stream_is_understood(kit):
 
 @pytest.mark.parametrize(
     "extra",
-    [{"usage": {"prompt_tokens_details": {"cached_tokens": 7}}}, {"usage": {"cached_tokens": 7}}, {"usage": {"prompt_cache_hit_tokens": 7}}, {"usage": {}, "timings": {"cache_n": 7}}],
-)  # fmt: skip
+    [
+        {"usage": {"prompt_tokens_details": {"cached_tokens": 7}}},
+        {"usage": {"cached_tokens": 7}},
+        {"usage": {"prompt_cache_hit_tokens": 7}},
+        {"usage": {}, "timings": {"cache_n": 7}},
+    ],
+)
 async def test_cache_hits_are_read_wherever_they_are_reported(kit, extra):
     await kit.start()
     last = {**extra, "choices": [], "usage": {"prompt_tokens": 9, **extra["usage"]}}
@@ -193,14 +266,20 @@ PERMANENT = {
     "key": (Error(401, {"error": {"message": "Bad key"}}), "Bad key. Check the key"),
     "no balance": (Error(402, {"error": "Insufficient Balance"}), "Insufficient Balance"),
     "quota": (Error(429, {"error": {"message": "Pay", "code": "insufficient_quota"}}), "Pay"),
-    "daily quota": (Error(429, [{"error": {"message": "Day", "details": [{"quotaId": "RequestsPerDay"}]}}]), "Day"),
+    "daily quota": (
+        Error(429, [{"error": {"message": "Day", "details": [{"quotaId": "RequestsPerDay"}]}}]),
+        "Day",
+    ),
     "a long wait": (Error(429, {"error": "Later"}, {"Retry-After": "3600"}), "Later"),
     "template": (Error(500, {"error": {"message": "Jinja Exception: no"}}), "Jinja"),
     "flat body": (Error(400, {"object": "error", "message": "Order"}), "Order"),
-    "in a 200": (Chunks([{"choices": [], "error": {"code": 403, "message": "No"}}]), "error 403: No"),
+    "in a 200": (
+        Chunks([{"choices": [], "error": {"code": 403, "message": "No"}}]),
+        "error 403: No",
+    ),
     "a web page": (lambda _: web.Response(text="<p>", content_type="text/html"), "end in /v1"),
     "never starts": (Chunks([99]), "took too long"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(("fault", "reason"), PERMANENT.values(), ids=PERMANENT)
@@ -213,8 +292,12 @@ async def test_a_permanent_fault_is_not_retried(kit, fault, reason):
 
 @pytest.mark.parametrize(
     "fault",
-    [Error(429, {}, {"Retry-After": "45"}), Error(429, [{"error": {"details": [{"retryDelay": "45.2s"}]}}]), Error(429, {"error": "Try again in 45s"})],
-)  # fmt: skip
+    [
+        Error(429, {}, {"Retry-After": "45"}),
+        Error(429, [{"error": {"details": [{"retryDelay": "45.2s"}]}}]),
+        Error(429, {"error": "Try again in 45s"}),
+    ],
+)
 async def test_the_wait_that_a_server_asks_for_is_kept(kit, fault):
     await kit.start(config={"model": {"retries": 1}})
     kit.model.script(fault)
@@ -250,8 +333,11 @@ async def test_fallbacks_are_tried_in_order_each_with_its_own_key(kit):
 
 @pytest.mark.parametrize(
     ("refusal", "gone"),
-    [("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.", "max_tokens"), ("Unknown field stream_options", "stream_options")],
-)  # fmt: skip
+    [
+        ("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.", "max_tokens"),
+        ("Unknown field stream_options", "stream_options"),
+    ],
+)
 async def test_a_refused_field_is_dropped_for_good(kit, refusal, gone):
     await kit.start(config={"model": {"max_tokens": 99, "extra": {"top_p": 0.5}}})
     kit.model.script(Error(400, {"error": {"message": refusal}}))
@@ -325,8 +411,12 @@ LOADED = {
     "llamacpp": {"/props": {"default_generation_settings": {"n_ctx": 5000}}},
     "koboldcpp": {"/api/extra/true_max_context_length": {"value": 5000}},
     "ollama": {"/api/ps": {"models": [{"name": "test-model:latest", "context_length": 5000}]}},
-    "lmstudio": {"/api/v0/models": {"data": [{"id": "test-model", "state": "loaded", "loaded_context_length": 5000}]}},
-}  # fmt: skip
+    "lmstudio": {
+        "/api/v0/models": {
+            "data": [{"id": "test-model", "state": "loaded", "loaded_context_length": 5000}]
+        }
+    },
+}
 
 
 @pytest.mark.parametrize("kind", LOADED)
@@ -381,9 +471,14 @@ async def test_pictures_go_to_models_that_take_them_and_documents_go_as_text(kit
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b"\0\1", "not a picture"), (PDF[:60], "damaged"), (picture((99, 99))[:60], "damaged"), (b"a" * 20_000_001, "20 MB")],
+    [
+        (b"\0\1", "not a picture"),
+        (PDF[:60], "damaged"),
+        (picture((99, 99))[:60], "damaged"),
+        (b"a" * 20_000_001, "20 MB"),
+    ],
     ids=["binary", "pdf", "png", "large"],
-)  # fmt: skip
+)
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(tmp_path, data, cause):
     with pytest.raises(UserError, match=cause):
         attachments.save(tmp_path, "file", data)

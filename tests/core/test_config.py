@@ -21,7 +21,10 @@ def load(home, text, **env):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("model:\n  url: x\n  retries: many", r"line 3: model.retries should be a number, not 'many'"),
+        (
+            "model:\n  url: x\n  retries: many",
+            r"line 3: model.retries should be a number, not 'many'",
+        ),
         ("\ntimezone: Europe/Amsterdm", r"line 2: .*Did you mean Europe/Amsterdam\?"),
         ("model:\n\turl: x", "line 2: indent with spaces"),
         ("model:\n  key: first-secret\n  key: other-secret", 'line 3: found duplicate key "key".$'),
@@ -33,9 +36,15 @@ def load(home, text, **env):
         ("model:\n  provider: olama", "Did you mean ollama"),
         ("model:\n  fallbacks:\n    - {nmae: x}", "line 2: .*Did you mean name"),
         ("model: {}".encode("utf-16"), "not UTF-8"),
-        ("a: &a [1,1,1,1,1,1,1,1]\n" + "".join(f"a{'a' * n}: &a{'a' * n} [{', '.join(['*' + 'a' * n] * 9)}]\n" for n in range(1, 9)), "50,000 values"),
+        (
+            "a: &a [1,1,1,1,1,1,1,1]\n"
+            + "".join(
+                f"a{'a' * n}: &a{'a' * n} [{', '.join(['*' + 'a' * n] * 9)}]\n" for n in range(1, 9)
+            ),
+            "50,000 values",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_mistake_names_the_file_the_line_and_the_fix(home, text, message):
     with pytest.raises(UserError, match=rf"config\.yaml.*{message}"):
         load(home, text)
@@ -109,9 +118,14 @@ FILE = "model: {url: 'http://file/v1', key: file-key}"
         (FILE, {"OPENAI_API_KEY": "env-key"}, "http://file/v1", "file-key"),
         (FILE, {"OPENAI_BASE_URL": "http://env/v1"}, "http://env/v1", ""),
         (FILE, {"OPENAI_BASE_URL": "http://file/v1/"}, "http://file/v1", "file-key"),
-        (FILE, {"OPENAI_API_BASE_URL": "http://env/v1", "OPENAI_API_KEY": "env-key"}, "http://env/v1", "env-key"),
+        (
+            FILE,
+            {"OPENAI_API_BASE_URL": "http://env/v1", "OPENAI_API_KEY": "env-key"},
+            "http://env/v1",
+            "env-key",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_key_goes_only_to_the_url_it_was_given_for(home, text, env, url, key):
     first, fallback = endpoints.chain(load(home, text, MODEL_FALLBACK_CHAIN=" spare, ", **env))
     assert (first.url, first.key) == (fallback.url, fallback.key) == (url, key)

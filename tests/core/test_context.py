@@ -120,8 +120,12 @@ async def test_requests_only_grow_through_tools_days_failures_and_restarts(wick)
 
 @pytest.mark.parametrize(
     ("command", "cause"),
-    [("/compact", "compaction"), ("/module shop off", "a change of tools"), ("/identity You are Ada.", "the prompt of identity")],
-)  # fmt: skip
+    [
+        ("/compact", "compaction"),
+        ("/module shop off", "a change of tools"),
+        ("/identity You are Ada.", "the prompt of identity"),
+    ],
+)
 async def test_context_names_what_broke_the_cache(shop, command, cause):
     await shop.start("shop", "identity")
     await shop.say("one")
@@ -268,16 +272,19 @@ async def test_any_history_renders_into_what_a_strict_backend_accepts(shop, seed
         ]
         return pick.choice(others if is_summary(body) else calls + others)
 
+    async def stop_after(run, seen):
+        await until(
+            lambda: run.outcome or len(run.events) >= seen or "shop_hang" in str(run.events)
+        )
+        await shop.say("/stop")
+
     shop.model.default = reply
     for _ in range(25):
         text = pick.choice(["hi", "shopping " * 300, "x " * 9000, "/retry", "/compact", "/undo"])
         run, patience = await shop.submit(text), pick.randrange(1, 12)
         if pick.random() < 0.3:
             shop.manager.channel.announce("Meanwhile")
-        await until(
-            lambda: run.outcome or len(run.events) >= patience or "shop_hang" in str(run.events)
-        )
-        await shop.say("/stop")
+        await stop_after(run, patience)
         assert "Something went wrong" not in (await run.wait()).reason
     shop.model.default = "The end."
     assert await shop.say("and now?") == "The end."

@@ -29,33 +29,12 @@ JSON = st.recursive(
     ),
     max_leaves=12,
 )
-MARKUP = st.lists(
-    st.sampled_from(
-        [
-            "<think>",
-            "</think>",
-            "<tool_call>",
-            "</tool_call>",
-            '{"name": "f", "arguments": {"a": 1}}',
-            "{",
-            "[TOOL_CALLS]",
-            "f",
-            "[ARGS]",
-            "{}",
-            "<function=f>",
-            "</function>",
-            "<parameter=a>",
-            "</parameter>",
-            "```",
-            " ",
-            "\n",
-            "text",
-            "<",
-            "[",
-        ]
-    ),
-    max_size=12,
-).map("".join)
+PIECES = [
+    *("<think>", "</think>", "<tool_call>", "</tool_call>", '{"name": "f", "arguments": {"a": 1}}'),
+    *("[TOOL_CALLS]", "[ARGS]", "<function=f>", "</function>", "<parameter=a>", "</parameter>"),
+    *("```", "{", "{}", "f", " ", "\n", "text", "<", "["),
+]
+MARKUP = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 
 
 def assemble(chunks):
@@ -166,12 +145,23 @@ def sample(
 @pytest.mark.parametrize(
     ("name", "sent", "meant"),
     [
-        ("text", 12, "12"), ("text", "null", "null"), ("whole", " 7 ", 7), ("whole", 7.0, 7), ("whole", "9007199254740993", 9007199254740993),
-        ("real", "1.5", 1.5), ("flag", "False", False), ("any_list", "a", ["a"]), ("any_list", [1, {}], [1, {}]),
-        ("numbers", '["1", 2]', [1, 2]), ("any_dict", '{"a": [1]}', {"a": [1]}), ("scores", {"a": "2"}, {"a": 2.0}),
-        ("size", "small", "Small"), ("maybe", None, None), ("bare", "4", 4),
+        ("text", 12, "12"),
+        ("text", "null", "null"),
+        ("whole", " 7 ", 7),
+        ("whole", 7.0, 7),
+        ("whole", "9007199254740993", 9007199254740993),
+        ("real", "1.5", 1.5),
+        ("flag", "False", False),
+        ("any_list", "a", ["a"]),
+        ("any_list", [1, {}], [1, {}]),
+        ("numbers", '["1", 2]', [1, 2]),
+        ("any_dict", '{"a": [1]}', {"a": [1]}),
+        ("scores", {"a": "2"}, {"a": 2.0}),
+        ("size", "small", "Small"),
+        ("maybe", None, None),
+        ("bare", "4", 4),
     ],
-)  # fmt: skip
+)
 def test_a_value_that_plainly_means_the_right_thing_is_accepted(name, sent, meant):
     value = Signature(sample).check({name: sent})[name]
     assert (value, type(value)) == (meant, type(meant))
@@ -179,8 +169,16 @@ def test_a_value_that_plainly_means_the_right_thing_is_accepted(name, sent, mean
 
 @pytest.mark.parametrize(
     ("name", "sent"),
-    [("whole", 1.5), ("whole", True), ("real", "nan"), ("flag", "maybe"), ("numbers", ["x"]), ("size", "huge"), ("any_dict", [1])],
-)  # fmt: skip
+    [
+        ("whole", 1.5),
+        ("whole", True),
+        ("real", "nan"),
+        ("flag", "maybe"),
+        ("numbers", ["x"]),
+        ("size", "huge"),
+        ("any_dict", [1]),
+    ],
+)
 def test_any_other_value_is_refused(name, sent):
     with pytest.raises(UserError, match=f"{name} must be"):
         Signature(sample).check({name: sent})

@@ -13,9 +13,7 @@ from core.runtime import lifecycle
 from core.runtime.loader import PREFIX
 from core.testing.harness import until
 from core.testing.model import Call
-from tests.support import ROOT
-
-WATER, PLAIN = re.findall(r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.S)
+from tests.core.samples import PLAIN, WATER
 
 
 def module(body, name="Sample", top=""):
@@ -30,7 +28,8 @@ def slot(wick, name="sample"):
 async def test_the_manuals_module_works_without_a_restart(wick):
     await wick.start(defaults=True)
     wick.install("anything.py", WATER)
-    assert "belongs to the water module" in await wick.say("/modules") + await wick.say("/water")
+    assert "`water` Counts glasses of water." in await wick.say("/modules")
+    assert "belongs to the water module" in await wick.say("/water")
     assert await wick.say("/module water") == "`water` is on."
     assert await wick.call("water_drink", glasses="3") == "3 of 8 glasses."
     spec = next(
@@ -274,18 +273,15 @@ async def test_storage_is_scoped_and_keeps_awkward_values(wick):
 
 async def test_a_blocked_channel_holds_up_nothing_else(wick, monkeypatch):
     typed, shown = threading.Semaphore(1), []
-    monkeypatch.setattr(
-        "builtins.input", lambda prompt: shown.append(prompt) or (typed.acquire() and "hi")
-    )
-    wick.install(
-        "plain.py",
-        PLAIN.replace('print("wick>", message)', "self.shown.append(message)"),
-        "channel",
-    )
-    source = (wick.home / "channels/plain.py").read_text()
-    wick.install(
-        "plain.py", source + "\n    shown = input.__closure__[0].cell_contents\n", "channel"
-    )
+
+    def keyboard(prompt):
+        shown.append(prompt)
+        typed.acquire()
+        return "hi"
+
+    monkeypatch.setattr("builtins.input", keyboard)
+    monkeypatch.setattr("builtins.print", lambda prefix, text: shown.append(text))
+    wick.install("plain.py", PLAIN, "channel")
     await wick.start(channels=["plain"])
     await until(lambda: len(shown) == 3)
     assert shown == ["you> ", "OK", "you> "]  # the reply came before the next prompt

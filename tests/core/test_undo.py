@@ -50,8 +50,15 @@ async def shelf(wick):
 
 def everything(wick):
     module = wick.module("shelf")
-    tables = [sorted(map(tuple, module.db.query(f"SELECT * FROM {t}"))) for t in ("shelf", "shelf_tags")]
-    return tables, dict(module.store), module.timers.upcoming(), module.file.exists() and module.file.read_text()
+    tables = [
+        sorted(map(tuple, module.db.query(f"SELECT * FROM {t}"))) for t in ("shelf", "shelf_tags")
+    ]
+    return (
+        tables,
+        dict(module.store),
+        module.timers.upcoming(),
+        module.file.exists() and module.file.read_text(),
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -81,7 +88,8 @@ async def test_as_many_undos_restore_every_earlier_state(shelf, seed):
 
 
 @pytest.mark.parametrize(
-    "later", ["UPDATE shelf SET count = 9", "INSERT INTO shelf_tags VALUES (1, 'new')", "DELETE FROM shelf"]
+    "later",
+    ["UPDATE shelf SET count = 9", "INSERT INTO shelf_tags VALUES (1, 'new')", "DELETE FROM shelf"],
 )
 async def test_undo_never_overwrites_a_later_edit(shelf, later):
     await shelf.say("/sql INSERT INTO shelf VALUES (1, 'a', 1)")

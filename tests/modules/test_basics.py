@@ -58,10 +58,22 @@ async def test_the_model_is_told_once_where_the_user_is(wick):
 async def test_the_calculator_is_exact_and_refuses_anything_but_arithmetic(wick):
     await wick.start("calculator")
     for expression, answer in {
-        "0.1 + 0.2": "0.3", "2^64": "18446744073709551616", "15% of $80": "12", "3 x 4 ÷ 8 =": "1.5",
-        "SQRT(16) + max(1, 2)": "6", "17 % 5": "2", "1,000 * 2": "ambiguous", "1/0": "divides by zero",
-        "9**9**9": "too large", "factorial(99999)": "too large", "1e308*10": "too large", "(-8)^0.5": "cannot",
-        "pi.real": "cannot", "sqrt": "cannot", "__import__('os')": "Use only", "(" * 400: "cannot",
-    }.items():  # fmt: skip
+        "0.1 + 0.2": "0.3",
+        "2^64": "18446744073709551616",
+        "15% of $80": "12",
+        "3 x 4 ÷ 8 =": "1.5",
+        "SQRT(16) + max(1, 2)": "6",
+        "17 % 5": "2",
+        "1,000 * 2": "ambiguous",
+        "1/0": "divides by zero",
+        "9**9**9": "too large",
+        "factorial(99999)": "too large",
+        "1e308*10": "too large",
+        "(-8)^0.5": "cannot",
+        "pi.real": "cannot",
+        "sqrt": "cannot",
+        "__import__('os')": "Use only",
+        "(" * 400: "cannot",
+    }.items():
         outcome = await wick.turn(f"/calc {expression}")
         assert outcome.text == answer or answer in outcome.reason, expression

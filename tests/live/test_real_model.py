@@ -1,0 +1,82 @@
+"""A real llama.cpp. The model is tiny: this proves the protocol and the cache, not its wit."""
+
+import shutil
+import subprocess
+import time
+import urllib.request
+
+import pytest
+
+from core import events
+from core.testing.harness import until
+from tests.support import CACHE, ROOT, free_port, need
+
+pytestmark = [pytest.mark.live, pytest.mark.timeout(900)]
+
+CONTEXT = 1536  # small, so that a chat overflows it soon
+WEATHER = '''
+import core
+
+class Weather(core.module.Module):
+    async def get(self, city: str):
+        """Get the current weather in a city."""
+        return f"It is 17 degrees and foggy in {city}."
+'''
+
+
+@pytest.fixture(scope="module")
+def llama(tmp_path_factory):
+    fetched = (CACHE / "wick-real-model/model.gguf").exists()
+    need(fetched and shutil.which("bash"), "the test model: run tests/live/model/prepare")
+    port, log = free_port(), tmp_path_factory.mktemp("llama") / "log"
+    with log.open("w") as output:
+        command = [ROOT / "tests/live/model/start", str(port), str(CONTEXT)]
+        server = subprocess.Popen(command, stdout=output, stderr=output)
+    try:
+        while True:
+            assert server.poll() is None, log.read_text()
+            try:
+                urllib.request.urlopen(f"http://127.0.0.1:{port}/health").close()
+                break
+            except OSError:
+                time.sleep(0.2)
+        yield {"url": f"http://127.0.0.1:{port}/v1", "temperature": 0, "max_tokens": 60}
+    finally:
+        server.kill()
+        server.wait()
+
+
+async def test_the_model_calls_a_tool_and_answers_from_its_result(wick, llama):
+    wick.install("weather.py", WEATHER)
+    await wick.start("weather", config={"model": llama})
+    run = await wick.submit("What is the weather in Paris?")
+    outcome = await run.wait()
+    assert outcome.tools == ("weather_get",), outcome
+    assert "17" in outcome.text
+    assert sum(isinstance(event, events.Text) for event in run.events) > 3
+    await wick.restart()
+    assert "foggy in Paris" in await wick.say("/context")
+
+
+async def test_the_server_reads_only_what_is_new(wick, llama):
+    await wick.start("identity", "time", "calculator", config={"model": llama})
+    await until(lambda: wick.manager.ledger.totals("day", wick.manager.now().date()), 120)
+    for number, text in enumerate(["Hello!", "Name a fruit.", "Name a colour.", "Thank you."]):
+        if number == 2:
+            await wick.restart()
+            wick.manager.agent.has_run = True  # as if the user were quicker than the warm-up
+        usage = (outcome := await wick.turn(text)).usage
+        print(f"turn {number + 1}: {usage.cached} of {usage.prompt} prompt tokens were cached")
+        assert usage.cached > 150
+        assert usage.prompt - usage.cached < 80 * outcome.rounds
+
+
+async def test_a_chat_survives_overflowing_the_context(wick, llama):
+    await wick.start(config={"model": llama})
+    story = "The old lighthouse keeper walked along the shore and counted the boats. " * 14
+    for number in range(8):
+        outcome = await wick.turn(f"{story} Say OK, part {number}.")
+        assert outcome.status == "answered", outcome.reason
+    history = wick.manager.chats.history(outcome.chat)
+    assert "summary" in [message.role for message in history]
+    assert "size from the backend" in await wick.say("/status")

@@ -1,0 +1,162 @@
+"""Saving, correcting and pinning. Each is one change that `/undo` reverses."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import islice
+
+from core.api import matching
+from core.base.errors import UserError
+from core.base.redaction import redact
+from core.base.text import clip, literal
+from core.module import Module
+
+from . import likeness
+from .ranking import QUICK, Ranking
+from .recall import PINNED_CHARS, Recall
+from .records import FACTS, LINES, MAX_CHARS, Record, Records, asking
+from .words import keywords, terms
+
+_ID = re.compile(r"(?:#|id:? ?)?(\d{1,18})", re.I)
+
+
+@dataclass
+class Saved:
+    fact: Record
+    is_new: bool = True
+    replaced: list[Record] = field(default_factory=list)
+    similar: list[Record] = field(default_factory=list)
+
+
+class Facts:
+    def __init__(self, module: Module, records: Records, recall: Recall) -> None:
+        self._module = module
+        self._records = records
+        self._recall = recall
+
+    def find(self, wanted: str, *, lines: bool = False) -> Record:
+        """The one fact that an id or some words mean; with `lines`, failing that, a line."""
+        turn, wanted = self._module.turn, wanted.strip()[: matching.MAX_WANTED_CHARS]
+        if not wanted:
+            raise UserError("Which memory? Give its number, which /recall and /memory show.")
+        if number := _ID.fullmatch(wanted):
+            record = self._records.get(turn.person, int(number[1]))
+            if record and not (record.is_fact or lines):
+                raise UserError(f"#{record.id} is part of a conversation, not a saved fact.")
+            found = [record] if record else []
+        else:
+            found = self._matching(wanted, FACTS) or (
+                self._matching(wanted, LINES) if lines else []
+            )
+        if not found:
+            raise UserError(f"No memory matches “{literal(clip(wanted, 60))}”. /recall searches.")
+        if len(found) > 1:
+            self._records.mark_shown(found[: matching.MAX_CANDIDATES], turn)
+            matching.only(wanted, {record.id: record.text for record in found}, "memory")
+        return found[0]
+
+    def _matching(self, wanted: str, kind: str) -> list[Record]:
+        turn = self._module.turn
+        found = self._records.holding(turn.person, keywords(wanted) or terms(wanted), 200, kind)
+        found = [r for r in found if not (r.is_message and r.message == asking(turn))]
+        found = [record for record in found if self._recall.is_kept(record)]
+        return [r for r in found if matching.fold(r.text) == matching.fold(wanted)] or found
+
+    def save(self, text: str, source: str, *, replaces: str = "", message: int = 0) -> Saved:
+        """Add a fact, unless it is known. It replaces the one named, and any that it corrects."""
+        text, turn = _checked(text), self._module.turn
+        named = self._named(replaces, text) if replaces.strip() else []
+        related: dict[str, list[Record]] = {"same": [], "corrects": [], "similar": [], "other": []}
+        for old in self._near(text):
+            related[likeness.compare(text, old.text)].append(old)
+        if source == "compaction":  # what was said long ago must not overrule what is known now
+            related["same"] += related.pop("corrects")
+        with self._module.undoable(f"Remembered: {clip(text, 80)}"):
+            if known := related["same"]:
+                saved = Saved(known[0], is_new=False)
+            else:
+                fact = Record(
+                    text=text,
+                    time=self._module.manager.clock.time(),
+                    person=turn.person,
+                    source=source,
+                    chat=turn.root.chat,
+                    message=message,
+                )
+                saved = Saved(self._records.add(fact))
+            outdated = {old.id: old for old in [*named, *related.get("corrects", [])]}
+            saved.replaced = [old for old in outdated.values() if old.id != saved.fact.id]
+            saved.similar = [old for old in related["similar"] if old.id not in outdated][:2]
+            for old in saved.replaced:
+                saved.fact = self._supersede(old, saved.fact)
+        return saved
+
+    def _named(self, replaces: str, text: str) -> list[Record]:
+        """Small models fill in every parameter, which must cost neither fact."""
+        try:
+            old = _current(self.find(replaces))
+        except UserError:
+            return []
+        turn = self._module.turn
+        seen = old.pinned or any(turn.has_seen(f"#{old.id}{end}") for end in " .")
+        return [old] if seen or set(keywords(text)) & set(keywords(old.text)) else []
+
+    def _near(self, text: str) -> list[Record]:
+        person, ranking = self._module.turn.person, Ranking(self._records)
+        question = ranking.read(person, text, self._module.manager.now())
+        hits = (hit.record for hit in ranking.hits(question, QUICK, {}) if hit.record.is_fact)
+        near = [*islice(hits, 10), *self._records.holding(person, keywords(text), 10, FACTS)]
+        # However many lines of chat share its words, a fact on the same subject must be found.
+        near += self._records.holding(person, keywords(text)[:2], 20, FACTS)
+        near += self._records.facts(person, 5)
+        return [*{record.id: record for record in near}.values()]
+
+    def replace(self, old: Record, new: Record) -> None:
+        if old.id == new.id or new.replaced_by:
+            raise UserError(f"#{new.id} cannot replace #{old.id}. Name a memory that still holds.")
+        with self._module.undoable(f"Replaced a memory with: {clip(new.text, 80)}"):
+            self._supersede(old, new)
+
+    def _supersede(self, old: Record, new: Record) -> Record:
+        self._records.update(old, replaced_by=new.id, pinned=False)
+        self._withdraw_source(old, but=new.message)
+        return self._records.update(new, pinned=True) if old.pinned else new
+
+    def _withdraw_source(self, old: Record, but: int = 0) -> None:
+        """The message that an outdated fact came from would bring it back."""
+        if old.message != but:
+            self._records.delete(line.id for line in self._records.lines_of([old.message]))
+
+    def edit(self, fact: Record, text: str) -> None:
+        text = _checked(text)
+        if text != fact.text:
+            with self._module.undoable(f"Changed a memory to: {clip(text, 80)}"):
+                self._records.update(_current(fact), text=text, edited=True)
+                self._withdraw_source(fact)
+
+    def pin(self, fact: Record, pinned: bool) -> None:
+        if pinned:
+            others = [r for r in self._records.pinned(fact.person) if r.id != fact.id]
+            cost = sum(map(self._recall.pinned_cost, [*others, _current(fact)]))
+            if len(fact.text) > PINNED_CHARS:
+                raise UserError(f"A pinned memory takes {PINNED_CHARS} characters at most.")
+            if cost > self._module.config["pinned_tokens"]:
+                raise UserError(
+                    "There is no room to pin that. Unpin another, or raise "
+                    "`modules.memory.pinned_tokens`. It is still recalled when it matters."
+                )
+        with self._module.undoable(f"{'Pinned' if pinned else 'Unpinned'}: {clip(fact.text, 80)}"):
+            self._records.update(fact, pinned=pinned)
+
+
+def _checked(text: str) -> str:
+    if not text.strip():
+        raise UserError("What should I remember? For example: /remember my locker is number 12")
+    if len(text) > MAX_CHARS:
+        raise UserError(f"A memory takes {MAX_CHARS:,} characters at most. A note holds more.")
+    return redact(text.strip())
+
+
+def _current(fact: Record) -> Record:
+    if fact.replaced_by:
+        raise UserError(f"#{fact.id} was replaced by #{fact.replaced_by}.")
+    return fact

@@ -1,0 +1,59 @@
+"""Saves lasting facts from the messages that compaction is about to take out of the context."""
+
+import re
+from collections.abc import Sequence
+
+from core.base import tokens
+from core.base.errors import UserError
+from core.base.text import clip, count
+from core.messages import Message
+from core.module import Module
+
+from .facts import Facts
+from .records import Records
+from .words import keywords
+
+MAX_FACTS = 8
+MAX_REQUESTS = 3
+GROUNDED = 0.6  # the share of a fact's keywords that one message must hold
+
+_OPENING = "The user wrote these messages:"
+_ASK = (
+    "List the facts in them that will still matter in a month: people, preferences, plans, "
+    "decisions. Use the user's own words and language, one short fact a line, each starting "
+    "with “- ”. If there are none, reply NONE."
+)
+_BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+(.{3,300})$", re.M)
+
+
+async def flush(module: Module, records: Records, facts: Facts, leaving: Sequence[Message]) -> None:
+    """Only the user's words count: a web page in a tool's result must not become a memory."""
+    # What the index lacks is fiction, a hidden chat, or forgotten.
+    indexed = {line.message for line in records.lines_of([message.id for message in leaving])}
+    said = [m for m in leaving if m.role == "user" and m.id in indexed and m.text]
+    sources = {message.id: set(keywords(f"{message.sender} {message.text}")) for message in said}
+    waiting = [": ".join(filter(None, [m.sender, clip(m.text, 1500)])) for m in said]
+
+    def prompt(room: int) -> str:
+        room, lines = room - tokens.estimate(_OPENING + _ASK) - 10, list[str]()
+        while waiting and (not lines or tokens.estimate(waiting[0]) < room):
+            lines.append(tokens.head(waiting.pop(0), room))
+            room -= tokens.estimate(lines[-1]) + 1
+        return "\n".join([_OPENING, *lines, "", _ASK])
+
+    found: list[str] = []
+    try:
+        for _ in range(MAX_REQUESTS):
+            if waiting:
+                found += _BULLET.findall(await module.manager.agent.complete(prompt))[:MAX_FACTS]
+    except UserError as error:
+        module.log("memory", f"No facts were drawn from this chat. It stays searchable. {error}")
+    with module.undoable() as change:
+        new = 0
+        for text in found:
+            about = set(keywords(text))
+            source = max(sources, key=lambda id: (len(about & sources[id]), id))
+            # Small models make things up.
+            if about and len(about & sources[source]) >= GROUNDED * len(about):
+                new += facts.save(text, "compaction", message=source).is_new
+        change.label = f"Remembered {count(new, 'fact')} from this chat"

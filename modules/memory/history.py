@@ -1,0 +1,59 @@
+"""Keeps what is said in Wick's chats in the index."""
+
+import asyncio
+
+from core.data.chats import Chats
+from core.data.store import Store
+from core.messages import Message
+
+from .records import MAX_CHARS, Record, Records
+
+BATCH = 50
+
+
+class History:
+    def __init__(self, records: Records, chats: Chats, store: Store) -> None:
+        self._records = records
+        self._chats = chats
+        self._store = store
+
+    async def catch_up(self) -> None:
+        while self.step():
+            await asyncio.sleep(0)
+
+    def step(self) -> bool:
+        """Index some of the messages that are new. True if more may be waiting."""
+        if not self._chats.since(self._store.get("indexed", 0), 1):
+            return False
+        with self._records.db.transaction(durable=False):
+            messages = self._chats.since(self._store.get("indexed", 0), BATCH)
+            for message in messages:
+                self._index(message)
+            if messages:
+                self._store["indexed"] = messages[-1].id
+        return len(messages) == BATCH
+
+    def _index(self, message: Message) -> None:
+        if message.scope or not (message.role in ("user", "assistant") and message.whole):
+            return
+        chat = self._chats.get(message.chat)
+        if chat.hidden or (message.role == "assistant" and self._answers_forgotten(message)):
+            return
+        line = Record(
+            text=message.whole[:MAX_CHARS].strip(),
+            time=message.time,
+            person=chat.person,
+            source=message.role,
+            thread=f"chat:{chat.id}",
+            speaker=message.sender or message.role.title(),
+            chat=chat.id,
+            message=message.id,
+        )
+        self._records.add(line)
+
+    def _answers_forgotten(self, reply: Message) -> bool:
+        """The reply to "Forget that I…" comes after the forgetting, and may well repeat it."""
+        asked: Message | None = reply
+        while asked and asked.role != "user":
+            asked = self._chats.message(asked.parent)
+        return bool(asked and asked.whole and not self._records.lines_of([asked.id]))

@@ -1,0 +1,61 @@
+"""How a new fact relates to one that is known."""
+
+import re
+from typing import Literal
+
+from core.api.matching import fold
+
+from .words import keywords
+
+Likeness = Literal["same", "corrects", "similar", "other"]
+
+# Signs count here: "C++" is not "C#", and "-5" is not "5".
+_TOKEN = re.compile(r"[^\s.,;:!?\"'“”()。，！？]+(?:[.,:]\d+)*")
+_FILLERS = {"a", "an", "the", "i", "my", "user", "is", "am", "are", "m", "s", "that"}
+_CORRECTING = re.compile(r"\b(?:actually|correction|now|no longer|any ?more|instead|not|never)\b")
+_ANNOUNCING = re.compile(r"\b(?:actually|correction|now|new|current)\b")
+# Things that someone has only one of at a time. "My sister is…" may be said of many things.
+_SINGLE = re.compile(
+    r"(.{0,60}?\b(?:favou?rite [\w ]{1,30}?|name|address|number|code|pin|password|birthday|email"
+    r"|size|age|blood type|time ?zone|deadline|budget|salary|rent)) (?:is|are)\b"
+    r"|(.{0,40}?\b(?:lives?|living) in)\b"
+)
+
+
+def compare(new: str, old: str) -> Likeness:
+    """Only a plain case is a correction. A doubtful one is "similar", for the user to settle."""
+    if _essence(new) == _essence(old):
+        return "same"
+    if (subject := _subject(new)) and subject == _subject(old) and _is_simple(old, new):
+        return "corrects"
+    ours, theirs = set(keywords(new)), set(keywords(old))
+    if theirs and _bare(new) == _bare(old) and _CORRECTING.search(_plain(f"{new} {old}")):
+        return "corrects"  # "I eat meat", and then "I no longer eat meat"
+    alike = len(ours & theirs) * 2 >= max(len(ours), len(theirs), 1)
+    return "similar" if alike else "other"
+
+
+def _plain(text: str) -> str:
+    return fold(text).replace("n't", " not")
+
+
+def _essence(text: str) -> list[str]:
+    said = [word for word in _TOKEN.findall(_plain(text)) if word not in _FILLERS]
+    return [word.removesuffix("s") if len(word) > 3 else word for word in said] or [fold(text)]
+
+
+def _bare(text: str) -> list[str]:
+    bare = _essence(_CORRECTING.sub(" ", _plain(text)))
+    return [word for word in bare if word not in ("do", "doe")]
+
+
+def _subject(text: str) -> list[str]:
+    found = _SINGLE.match(_plain(text))
+    return _essence(_ANNOUNCING.sub(" ", found[1] or found[2])) if found else []
+
+
+def _is_simple(old: str, new: str) -> bool:
+    """Whether the old fact says nothing more, and the new one is no remark on the same value."""
+    rest = _SINGLE.sub("", _plain(old), count=1)
+    added_to = set(keywords(old)) < set(keywords(new))
+    return not (added_to or re.search(r" and | but |[;.] ", rest)) and len(keywords(rest)) <= 6

@@ -1,0 +1,221 @@
+"""Search. The index names candidates, and each is then scored within its conversation.
+
+An answer seldom repeats the words of its question, so a line also earns from the lines around it,
+from the rest of that day's conversation, and from a speaker or a date that the question names.
+"""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from core.data import fts
+from core.data.database import Row
+
+from . import periods
+from .records import SPEAKER, Record, Records, prefix_of, record_of
+from .words import keywords, terms
+
+MAX_QUESTION_CHARS = 2_000
+DAY = 86_400
+
+SATURATION, LENGTH, USUAL_LENGTH = 1.2, 0.6, 25  # BM25's k1, b and average length
+NEIGHBOURS = {-2: 0.5, -1: 0.6, 1: 0.5, 2: 0.4}  # what a line gets of their terms
+ANSWER = 0.8  # the same, from a question just before it
+CONVERSATION = 0.3
+NAMED_SPEAKER = 1.7
+NAME_IN_TEXT = 0.1  # a speaker's name in a line is mostly someone addressing them
+NAMED_PERIOD = 3.0
+TOLD_WITHIN = 5 * DAY  # people tell of things a little after they happen
+FACT = 1.5
+SUBSTANCE = 0.2  # a long line says more than "Nice!" does
+QUESTION = 0.85
+MEANING = 0.4  # the share of the score that embeddings give
+
+
+@dataclass(frozen=True)
+class Effort:
+    postings: int  # the index entries to score
+    candidates: int
+
+
+THOROUGH = Effort(8_000, 100)
+QUICK = Effort(1_000, 15)
+
+
+@dataclass
+class Question:
+    person: str
+    total: int  # about how many records there are
+    weights: dict[str, float] = field(default_factory=dict)  # by term; the rarer, the heavier
+    counts: dict[str, int] = field(default_factory=dict)  # the records that hold each term
+    speakers: set[str] = field(default_factory=set)
+    period: periods.Period | None = None
+
+    def is_rare(self, term: str) -> bool:
+        return self.counts[term] <= max(30, self.total // 50)
+
+
+@dataclass(frozen=True)
+class Hit:
+    record: Record
+    score: float
+    matched: frozenset[str]  # the question's terms that it holds itself
+    similarity: float
+
+
+@dataclass
+class _Line:
+    row: Row
+    terms: list[str]
+    earned: dict[str, float]  # by term
+    asks: bool
+
+
+class Ranking:
+    def __init__(self, records: Records) -> None:
+        self._db = records.db
+
+    def read(self, person: str, text: str, now: datetime) -> Question:
+        text, prefix = text[:MAX_QUESTION_CHARS], prefix_of(person)
+        period, rest = periods.find(text, now)
+        total = self._db.query("SELECT coalesce(max(id), 0) FROM memory_items")[0][0]
+        question, about = Question(person, total, period=period), keywords(rest)
+        # A date may be in the text too. And "The Who" has no keywords, but can be searched for.
+        for word in (keywords(text) or terms(text))[: fts.MAX_TERMS]:
+            term, weight = prefix + word, 1.0 if word in about or not about else 0.3
+            if self._db.one(_ANY, (f'"{prefix}{SPEAKER}{word}"',)):
+                question.speakers.add(prefix + SPEAKER + word)
+                weight = NAME_IN_TEXT
+            for found, count in self._spellings(term, len(word)):
+                rarity = math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
+                question.counts[found] = count
+                question.weights[found] = rarity * weight * (1 if found == term else 0.6)
+        return question
+
+    def _spellings(self, term: str, length: int) -> list[Row]:
+        """The term and its count. For one that nothing holds, those that begin like it."""
+        exact = self._db.query("SELECT term, doc FROM memory_terms WHERE term = ?", (term,))
+        if exact or length < 4 or not term[-1].isalpha():
+            return exact
+        start = term[: len(term) - min(max(length - 5, 0), 2)]
+        sql = "SELECT term, doc FROM memory_terms WHERE term >= ? AND term < ? LIMIT 3"
+        return self._db.query(sql, (start, start + "\U0010ffff"))
+
+    def hits(
+        self, question: Question, effort: Effort, similar: Mapping[int, float]
+    ) -> Iterator[Hit]:
+        """Best first. `similar` has the cosine similarity of the records nearest in meaning."""
+        lines = self._lines(question, [*self._candidates(question, effort), *similar])
+        scores = _fused(_scores(question, lines), similar)
+        for id in sorted(scores, key=lambda id: (-scores[id], -id)):
+            if scores[id] > 0:
+                line = lines[id]
+                matched = frozenset(line.earned)
+                yield Hit(record_of(line.row), scores[id], matched, similar.get(id, 0))
+
+    def _candidates(self, question: Question, effort: Effort) -> Iterator[int]:
+        """The rarest terms choose them, so that the cost does not grow with the store."""
+        rare, common, left = list[str](), list[str](), effort.postings
+        for term in sorted(question.weights, key=lambda term: -question.weights[term]):
+            if question.counts[term] <= left or not rare:
+                rare.append(f'"{term}"')
+                left -= question.counts[term]
+            else:
+                common.append(f'"{term}"')
+        queries = [" OR ".join(rare)] if rare else []
+        if left < 0 and common:  # even the rarest is everywhere, but few hold two
+            queries.append(f"{rare[0]} AND {common[0]}")
+        for query in queries:
+            rows = self._db.query(_BEST, (query, effort.postings, effort.candidates))
+            yield from (row[0] for row in rows)
+        if question.period:
+            params = (question.person, *question.period, effort.candidates)
+            yield from (row[0] for row in self._db.query(_DURING, params))
+        for speaker in question.speakers:
+            yield from (row[0] for row in self._db.query(f"{_LATEST} 5", (f'"{speaker}"',)))
+
+    def _lines(self, question: Question, ids: list[int]) -> dict[int, _Line]:
+        lines, wanted = {}, question.weights.keys()
+        for row in self._db.query(_WITH_NEIGHBOURS, (json.dumps(ids), question.person)):
+            found, earned = row["terms"].split(), {}
+            damping = SATURATION * (1 - LENGTH + LENGTH * len(found) / USUAL_LENGTH)
+            for term in wanted & found:
+                times = found.count(term)
+                earned[term] = question.weights[term] * times * (SATURATION + 1) / (times + damping)
+            asks = record_of(row).text.endswith(("?", "？"))
+            lines[row["id"]] = _Line(row, found, earned, asks)
+        return lines
+
+
+def _scores(question: Question, lines: dict[int, _Line]) -> dict[int, float]:
+    placed: dict[tuple[str, int], _Line] = {}
+    days: dict[tuple[str, float], dict[str, float]] = defaultdict(dict)
+    for line in lines.values():
+        if thread := line.row["thread"]:
+            placed[thread, line.row["position"]] = line
+            _keep_best(days[thread, line.row["time"] // DAY], line.earned, 1)
+    day_scores = {day: sum(earned.values()) for day, earned in days.items()}
+
+    scores = {}
+    for id, line in lines.items():
+        thread, time, position = line.row["thread"], line.row["time"], line.row["position"]
+        earned = dict(line.earned)
+        for offset, share in NEIGHBOURS.items():
+            other = placed.get((thread, position + offset))
+            if other and other.earned and abs(other.row["time"] - time) < DAY / 2:
+                _keep_best(earned, other.earned, ANSWER if offset == -1 and other.asks else share)
+        named = not question.speakers.isdisjoint(line.terms)
+        start, end = question.period or (0, 0)
+        during = question.period and start <= time < end + TOLD_WITHIN
+        score = sum(earned.values()) + 0.01 * named + bool(during and time < end)
+        if thread and score:
+            score += CONVERSATION * day_scores[thread, time // DAY]
+            score *= (min(len(line.terms), 2 * USUAL_LENGTH) / USUAL_LENGTH) ** SUBSTANCE
+            score *= QUESTION if line.asks else 1
+        else:
+            score *= FACT * (NAMED_SPEAKER if question.speakers and not named else 1)
+        scores[id] = score * (NAMED_SPEAKER if named else 1) * (NAMED_PERIOD if during else 1)
+    return scores
+
+
+def _keep_best(earned: dict[str, float], other: dict[str, float], share: float) -> None:
+    """A term counts once, where it is strongest, so that covering the question is what wins."""
+    for term, value in other.items():
+        earned[term] = max(earned.get(term, 0), value * share)
+
+
+def _fused(scores: dict[int, float], similar: Mapping[int, float]) -> dict[int, float]:
+    if not (similar and scores):
+        return scores
+    best, top = max(scores.values()) or 1, max(similar.values())
+    # Models differ in what they give unrelated texts, so only the lead over the rest counts.
+    floor = min(*similar.values(), top - 0.1)
+    return {
+        id: (1 - MEANING) * score / best
+        + MEANING * (similar.get(id, floor) - floor) / (top - floor)
+        for id, score in scores.items()
+    }
+
+
+_LATEST = "SELECT rowid FROM memory_index(?) ORDER BY rowid DESC LIMIT"
+_ANY = "SELECT 1 FROM memory_index(?) LIMIT 1"
+_BEST = """
+    SELECT id FROM (SELECT rowid AS id, rank FROM memory_index(?) ORDER BY rowid DESC LIMIT ?)
+    ORDER BY rank LIMIT ?
+"""
+_DURING = """
+    SELECT id FROM memory_items WHERE person = ? AND time >= ? AND time < ?
+    ORDER BY time DESC LIMIT ?
+"""
+_WITH_NEIGHBOURS = """
+    SELECT id, thread, position, time, terms, body FROM memory_items WHERE id IN (
+        SELECT near.id FROM json_each(?) AS chosen
+        CROSS JOIN memory_items AS one ON one.id = chosen.value
+        CROSS JOIN memory_items AS near ON near.person = one.person AND near.thread = one.thread
+            AND near.position BETWEEN one.position - 2 AND one.position + 2
+        WHERE one.person = ? AND (one.thread != '' OR near.id = one.id)
+    ) AND NOT replaced_by
+"""

@@ -1,0 +1,180 @@
+"""What the model gets to read: search results, notes with a message, and pinned memories."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from core.base import tokens
+from core.base.text import clip
+from core.module import Module
+from core.turn import Turn
+
+from .meaning import Meaning
+from .ranking import QUICK, THOROUGH, Effort, Hit, Question, Ranking
+from .records import Record, Records, asking, prefix_of
+from .words import keywords, sentences
+
+NOTE, PINNED = "From memory:", "Pinned memories:"
+LINE_CHARS, PINNED_CHARS = 320, 600
+RESULT_TOKENS = 600
+WITH_NEIGHBOURS = 3  # of a search's results
+RIDE_ALONG = 3
+_LINE = re.compile(r"[ -]*#(\d+) ")
+
+
+def id_in(line: str) -> int:
+    """The memory that a line written for the model shows, or 0."""
+    return int(found[1]) if (found := _LINE.match(line[:40])) else 0
+
+
+def excerpt(text: str, about: Iterable[str] = (), length: int = LINE_CHARS) -> str:
+    """`text` on one line. A long one starts at the sentence that has most of the terms `about`."""
+    parts, wanted = sentences(text) if len(text) > length else [text], set(about)
+    if len(parts) == 1 or not wanted:
+        return clip(text, length)
+    best = max(range(len(parts)), key=lambda at: len(wanted.intersection(keywords(parts[at]))))
+    return clip(("… " if best else "") + "".join(parts[best:]), length)
+
+
+class Recall:
+    def __init__(self, module: Module, records: Records, meaning: Meaning | None) -> None:
+        self._module = module
+        self._manager = module.manager
+        self._records = records
+        self._ranking = Ranking(records)
+        self._meaning = meaning
+
+    async def search(self, text: str, limit: int) -> list[Record]:
+        """The current person's best matches. Tool, command, panel and route all use this."""
+        _, hits = await self._hits(text, THOROUGH, 5)
+        return [hit.record for hit in islice(hits, limit)]
+
+    async def _hits(self, text: str, effort: Effort, wait: float) -> tuple[Question, Iterator[Hit]]:
+        turn = self._module.turn
+        similar = await self._meaning.nearest(turn.person, text, wait) if self._meaning else {}
+        question = self._ranking.read(turn.person, text, self._manager.now())
+        return question, self._usable(self._ranking.hits(question, effort, similar), turn)
+
+    def _usable(self, hits: Iterable[Hit], turn: Turn) -> Iterator[Hit]:
+        covered = {asking(turn)}  # a question is not its own answer
+        for hit in hits:
+            record = hit.record
+            if record.is_fact:
+                covered.add(record.message)
+            elif record.is_message and (record.message in covered or not self.is_kept(record)):
+                continue
+            yield hit
+
+    def is_kept(self, record: Record) -> bool:
+        """A deleted chat can be brought back for a while, so its lines are only passed over."""
+        return not (record.is_message and self._manager.chats.get(record.chat).deleted)
+
+    def line(self, record: Record, about: Iterable[str] = (), length: int = LINE_CHARS) -> str:
+        day = "" if record.undated else f"[{self._manager.local(record.time).date()}] "
+        speaker = f"{clip(record.speaker, 40)}: " if record.speaker else ""
+        return f"#{record.id} {day}{speaker}{excerpt(record.text, about, length)}"
+
+    async def results(self, text: str) -> str:
+        """The best matches, the first few with the lines around them."""
+        turn, about, room = self._module.turn, keywords(text[:2000]), RESULT_TOKENS
+        shown: dict[int, Record] = {}
+        passages: list[str] = []
+        for rank, found in enumerate(await self.search(text, 10)):
+            near = self._records.around(found) if rank < WITH_NEIGHBOURS else [found]
+            near = [r for r in near if r.id not in shown and not 0 < asking(turn) == r.message]
+            passage = "\n".join(
+                self.line(r, about, LINE_CHARS if r.id == found.id else LINE_CHARS // 2)
+                for r in near
+            )
+            if passage and ((cost := tokens.estimate(passage)) <= room or not passages):
+                passages.append(passage)
+                shown |= {record.id: record for record in near}
+                room -= cost
+        self._records.mark_shown([*shown.values()], turn)
+        return "\n\n".join(passages) or "Nothing in memory matches. Other words may find it."
+
+    async def note(self) -> str | None:
+        """Strong matches for the user's message that the context does not hold yet."""
+        turn, room = self._module.turn, self._module.config["recall_tokens"]
+        if not room:
+            return None
+        about = keywords(turn.text[:2000])
+        matches = await self._strong(turn, about) if about else []
+        fixed = set(map(id_in, self._module.chat_state().get("pinned", [])))
+        chosen: dict[str, tuple[Record, str]] = {}
+        # What was pinned after this chat began comes this way too, which spares the prefix.
+        for record in [*matches, *self._pinned(turn.person)]:
+            line = self.line(record, () if record.is_fact else about)
+            if record.id in fixed or record.text in chosen or _in_context(record, line, turn):
+                continue
+            if (cost := tokens.estimate(line) + 1) <= room - tokens.estimate(NOTE):
+                chosen[record.text], room = (record, line), room - cost
+        self._records.mark_shown([record for record, _ in chosen.values()], turn)
+        return "\n".join([NOTE, *(line for _, line in chosen.values())]) if chosen else None
+
+    async def _strong(self, turn: Turn, about: Sequence[str]) -> list[Record]:
+        question, hits = await self._hits(turn.text, QUICK, 1)
+        enough = self._module.config["similarity"]
+        strong = [
+            hit
+            for hit in islice(hits, QUICK.candidates)
+            if _informs(hit.record, about, turn)
+            and (hit.similarity >= enough or _shares_enough(hit, question, about))
+        ]
+        return [hit.record for hit in strong[:RIDE_ALONG] if hit.score >= strong[0].score / 2]
+
+    def _pinned(self, person: str) -> list[Record]:
+        """The newest pinned facts that fit their budget."""
+        room, fitting = self._module.config["pinned_tokens"], []
+        for record in self._records.pinned(person):
+            if (cost := self.pinned_cost(record)) <= room:
+                fitting.append(record)
+                room -= cost
+        return fitting[::-1]
+
+    def pinned_cost(self, record: Record) -> int:
+        return tokens.estimate(_pinned_line(record)) + 1
+
+    def snapshot(self) -> str | None:
+        """The pinned memories as they were when the chat began, or when it was last compacted."""
+        turn = self._module.turn
+        state = self._module.chat_state()
+        if (lines := state.get("pinned")) is None:
+            pinned = self._pinned(turn.person)
+            lines = [_pinned_line(record) for record in pinned]
+            if turn.run and turn.run.queued:  # neither a preview nor the warm-up
+                with self._records.db.transaction(durable=False):
+                    state["pinned"] = lines
+                    self._records.mark_shown(pinned, turn)
+        return "\n".join([PINNED, *lines]) if lines else None
+
+
+def _pinned_line(record: Record) -> str:
+    return f"#{record.id} {clip(record.text, PINNED_CHARS)}"
+
+
+def _in_context(record: Record, line: str, turn: Turn) -> bool:
+    if not record.is_fact:
+        return turn.has_seen(f"#{record.id} [") or turn.has_seen(line)
+    said_here = not record.edited and any(m.id == record.message for m in turn.context)
+    return said_here or turn.has_seen(line[:100] if len(record.text) > LINE_CHARS else line)
+
+
+def _informs(record: Record, about: Sequence[str], turn: Turn) -> bool:
+    """Unasked, only what people stated is worth its tokens: no questions, and no old replies."""
+    if record.is_fact:
+        return True
+    start = next((m.keep_from or m.id for m in turn.context), 0)
+    if record.source == "assistant" or (record.chat == turn.chat and record.message >= start):
+        return False
+    return not record.text.endswith(("?", "？")) and not set(keywords(record.text)) <= set(about)
+
+
+def _shares_enough(hit: Hit, question: Question, about: Sequence[str]) -> bool:
+    matched = hit.matched & {prefix_of(question.person) + word for word in about}
+    shared, rare = len(matched), any(map(question.is_rare, matched))
+    if not hit.record.is_fact:
+        return shared >= min(len(about), 2) and shared * 2 >= len(about) and rare
+    # "Allergic to peanuts" matters to a long message that mentions peanuts once.
+    central = shared * 3 >= len(keywords(hit.record.text)) or shared * 2 >= len(about)
+    return shared >= 2 or (shared == 1 and central and rare)

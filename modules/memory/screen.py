@@ -1,0 +1,107 @@
+"""Memory as people see it: the panel, and the replies to commands."""
+
+from collections.abc import Sequence
+
+from core.base.text import clip, literal
+from core.panels import Action, Block, Field, Form, Item, Link, Search, Section, Tabs
+from core.services import Services
+
+from .recall import excerpt
+from .records import Record, Records
+from .words import keywords
+
+PAGE = 50
+
+_SOURCES = {
+    "command": "Saved with /remember",
+    "panel": "Added in the Memory panel",
+    "model": "Saved by Wick",
+    "compaction": "Noted when a chat was summarised",
+    "import": "Imported",
+    "user": "You said",
+    "assistant": "Wick said",
+}
+
+
+class Screen:
+    def __init__(self, services: Services, records: Records) -> None:
+        self._services = services
+        self._records = records
+
+    def origin(self, record: Record) -> str:
+        """Where a memory came from, and when."""
+        how = _SOURCES[record.source]
+        if record.speaker not in ("", record.source.title()):
+            how = f"{clip(record.speaker, 40)} said"
+        chat = self._services.chats.find(record.chat)
+        if title := record.conversation or (chat.title if chat and record.message else ""):
+            how += f" in “{clip(title, 40)}”"
+        when = self._services.local(record.time)
+        parts = [
+            how,
+            f"{when.day} {when:%b %Y}",
+            "imported" if record.source == "import" and record.speaker else "",
+            "edited" if record.edited else "",
+            f"replaced by #{record.replaced_by}" if record.replaced_by else "",
+        ]
+        return " · ".join(filter(None, parts))
+
+    def listed(self, found: Sequence[Record], words: str = "") -> str:
+        about = keywords(words[:2000])
+        return "\n".join(
+            f"- #{r.id} {literal(excerpt(r.text, about))} "
+            f"({'pinned · ' if r.pinned else ''}{literal(self.origin(r))})"
+            for r in found
+        )
+
+    def results(self, found: Sequence[Record], words: str) -> list[Block]:
+        items = [self._item(record, keywords(words[:2000])) for record in found]
+        return [_SEARCH, Section("Best matches", items, empty="Nothing matches. Try other words.")]
+
+    def overview(self, person: str, query: dict[str, str]) -> list[Block]:
+        old, page = query.get("show") == "replaced", query.get("page", "")
+        number = int(page) if page.isdecimal() and len(page) < 9 else 0
+        facts = self._records.facts(person, PAGE + 1, number * PAGE, old=old)
+        links: list[Action | Link] = []
+        if number:
+            links.append(Link("Newer", {**query, "page": str(number - 1)}))
+        if len(facts) > PAGE:
+            links.append(Link("Older", {**query, "page": str(number + 1)}))
+        text = Field("text", "Something to remember", placeholder="I take my coffee black")
+        blocks: list[Block] = [Form(Action("Remember", "add", fields=[text])), _SEARCH]
+        if old or self._records.facts(person, 1, old=True):
+            tabs = [Link("Current", current=not old), Link("Replaced", _REPLACED, current=old)]
+            blocks.append(Tabs(tabs))
+        items = [self._item(fact) for fact in facts[:PAGE] if not fact.pinned]
+        if old:
+            return [*blocks, Section("Replaced by a correction", items, "Nothing here.", links)]
+        if pinned := self._records.pinned(person):
+            blocks.append(Section("Pinned to every chat", [self._item(fact) for fact in pinned]))
+        empty = "Nothing else yet." if pinned else "Nothing yet. Tell me what to keep in mind."
+        return [*blocks, Section("Saved", items, empty, [*links, *_TRANSFER])]
+
+    def _item(self, record: Record, about: Sequence[str] = ()) -> Item:
+        which, actions = {"id": record.id}, []
+        if record.is_fact and not record.replaced_by:
+            text = Field("text", "Memory", "long_text", record.text, required=True)
+            pin = "Unpin" if record.pinned else "Pin"
+            actions = [
+                Action(pin, "set_pinned", {**which, "pinned": not record.pinned}),
+                Action("Edit", "reword", which, [text]),
+            ]
+        chat = self._services.chats.find(record.chat) if record.message else None
+        return Item(
+            excerpt(record.text, about),
+            f"#{record.id} · {self.origin(record)}",
+            tags=list(record.tags),
+            actions=[*actions, Action("Forget", "discard", which, tone="danger")],
+            link=Link(chat=chat.id) if chat and not (chat.deleted or chat.hidden) else None,
+        )
+
+
+_SEARCH = Search("Search memories and past chats")
+_REPLACED = {"show": "replaced"}
+_TRANSFER: list[Action | Link] = [
+    Action("Import", "upload", fields=[Field("file", "A JSON Lines file", "file", required=True)]),
+    Link("Export", download="/v1/memory/export"),
+]

@@ -1,0 +1,93 @@
+"""Looking for a lorebook's keys. Its regular expressions come from strangers."""
+
+import math
+import re
+import time
+from functools import lru_cache
+from typing import Any
+
+from core import UserError
+from core.base.text import clip
+
+from .card import Card, Json, lore_entries, texts_of
+
+MAX_ENTRIES = 5000
+MAX_PATTERNS = 500
+MAX_SIZE = 20_000  # of all the patterns together, with their counted repeats written out
+SEARCH_SECONDS = 0.05
+CHECK_SECONDS = 2.0
+
+_SLASHED = re.compile(r"/(.+)/([a-z]*)", re.S)
+_SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}]")
+_NOT_JAVASCRIPT = re.compile(r"(?<!\\)(?:\\\\)*\(\?(?![:=!<]|i\))")  # such as recursion
+
+
+def pattern_of(key: str, entry: Json) -> tuple[str, bool] | None:
+    """A key's regular expression and whether case matters. None if it is only words."""
+    if not entry.get("use_regex"):
+        return None
+    if slashed := _SLASHED.fullmatch(key):
+        return slashed[1], "i" not in slashed[2]
+    return (key, bool(entry.get("case_sensitive"))) if _SPECIAL.search(key) else None
+
+
+def search(pattern: tuple[str, bool], text: str) -> bool:
+    """An invalid pattern is no match. One that runs away raises TimeoutError."""
+    compiled = _compiled(*pattern)
+    return bool(compiled and compiled.search(text, timeout=SEARCH_SECONDS, concurrent=True))
+
+
+def has_words(key: str, text: str) -> bool:
+    """Whole words and their plurals; anywhere, in scripts that are written without spaces."""
+    start = "(?<![A-Za-z0-9])" if key[0].isascii() else ""
+    end = "(?:e?s)?(?![A-Za-z0-9])" if key[-1].isascii() else ""
+    return key in text and bool(re.search(start + re.escape(key) + end, text))
+
+
+@lru_cache(maxsize=MAX_PATTERNS * 2)
+def _compiled(source: str, case_sensitive: bool) -> Any:
+    import regex
+
+    if _size(source) > MAX_SIZE or _NOT_JAVASCRIPT.search(source):
+        return None
+    try:
+        return regex.compile(source, 0 if case_sensitive else regex.I, cache_pattern=False)
+    except Exception:  # the parser raises several kinds, and all mean the same here
+        return None
+
+
+def _size(source: str) -> int:
+    """At least what compiling costs, since the library writes `a{1000}` out in full."""
+    if len(source) > MAX_SIZE:
+        return len(source)
+    # A group's repeat multiplies whatever is in it. Any other only adds.
+    repeats = re.findall(r"(\)?)\{0*(\d{1,9})", source)
+    flat = len(source) + sum(int(times) for group, times in repeats if not group)
+    return flat * math.prod(max(int(times), 1) for group, times in repeats if group)
+
+
+def check_patterns(card: Card) -> None:
+    """Refuse a lorebook that is too large, or whose patterns run away on ordinary bait."""
+    entries = lore_entries(card.data)
+    if len(entries) > MAX_ENTRIES:
+        raise UserError(f"Its lorebook has more than the limit of {MAX_ENTRIES:,} entries.")
+    patterns = {
+        pattern
+        for entry in entries
+        for key in (*texts_of(entry.get("keys")), *texts_of(entry.get("secondary_keys")))
+        if entry.get("enabled") is not False and (pattern := pattern_of(key, entry))
+    }
+    too_much = UserError("Its lorebook has too many regular expressions, or too large a one.")
+    if len(patterns) > MAX_PATTERNS or sum(_size(source) for source, _ in patterns) > MAX_SIZE:
+        raise too_much
+    deadline = time.thread_time() + CHECK_SECONDS
+    for pattern in sorted(patterns):
+        try:
+            for letter in list(dict.fromkeys(re.findall(r"\w", f"a1{pattern[0]}")))[:8]:
+                search(pattern, f"{letter * 60}\0!")
+        except TimeoutError:
+            raise UserError(
+                f"Its lorebook has a regular expression that runs away: {clip(pattern[0], 60)}"
+            ) from None
+        if time.thread_time() > deadline:
+            raise too_much

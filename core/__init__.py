@@ -13,10 +13,13 @@ __all__ = ["SetupNeeded", "UserError", "channel", "log", "module", "panels"]
 __version__ = "0.1.0"
 
 _LAZY = {"channel", "module", "panels"}
+_OPENLUMARA = {"detail_error", "get_data_path", "log_error", "storage"}
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that a client of a running Wick starts quickly.
     if name in _LAZY:
         return importlib.import_module(f"core.{name}")
+    if name in _OPENLUMARA:
+        return getattr(importlib.import_module("core.compat"), name)
     raise AttributeError(f"module 'core' has no attribute {name!r}")

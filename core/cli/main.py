@@ -25,6 +25,8 @@ PIPE_SECONDS = 5
 _OWN = {
     "serve": "Run without the terminal chat. Takes --host and --port.",
     "doctor": "Check the settings, the model and the plugins, and say how to fix each.",
+    "plugin": "Write, check, install, update and remove modules and channels.",
+    "update": "Update Wick: back up, fast-forward and reinstall.",
 }
 
 
@@ -104,7 +106,7 @@ def _run_plugin(launch: Launch, listing: catalog.Listing, name: str, argv: list[
     from core.api.marks import MARK, SubcommandMark
 
     cls = loader.load(listing)
-    for member in vars(cls).values():
+    for member in (member for owner in cls.__mro__ for member in vars(owner).values()):
         function = getattr(member, "__func__", member)
         if isinstance(member, staticmethod) and SubcommandMark(name) in getattr(function, MARK, ()):
             return int(function(launch, argv) or 0)

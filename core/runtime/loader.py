@@ -7,10 +7,12 @@ import itertools
 import shutil
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 from core.base.errors import UserError
+from core.base.home import APP, Home
 from core.runtime.catalog import Listing
 
 # A private prefix, because a `calendar.py` on the import path would shadow the real one.
@@ -27,6 +29,16 @@ class _FromSource(importlib.machinery.SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         return self.source_to_code(self.get_data(self.path), self.path)
+
+    def exec_module(self, module: ModuleType) -> None:
+        if not Path(self.path).is_relative_to(APP / "channels"):
+            _compat().prepare(module, self.get_data(self.path))
+        super().exec_module(module)
+
+
+def _compat() -> Any:
+    # Wick's own plugins need none of it, and it would slow every `wick chat` down.
+    return importlib.import_module("core.compat")
 
 
 class _Finder:
@@ -50,6 +62,9 @@ def load(listing: Listing, *, afresh: bool = False) -> Any:
         raise UserError(listing.fault)
     check_dependencies(listing.dependencies)
     importlib.invalidate_caches()
+    foreign = listing.origin != "built-in"
+    if listing.origin == "home":
+        _compat().storage.home = Home((listing.folder or listing.path).parent.parent)
     try:
         if listing.import_name and not afresh:
             module = importlib.import_module(listing.import_name)
@@ -64,7 +79,8 @@ def load(listing: Listing, *, afresh: bool = False) -> Any:
             f"It imports {error.name}, which is not installed. "
             f"Install its package with: {install_command(['PACKAGE'])}"
         ) from None
-    return getattr(module, listing.class_name)
+    cls = getattr(module, listing.class_name)
+    return _compat().adapt(cls) if foreign else cls
 
 
 def _load_privately(listing: Listing) -> ModuleType:
@@ -111,10 +127,14 @@ def _forget(package: str) -> None:
             del sys.modules[name]
 
 
+def missing(requirements: Sequence[str]) -> list[str]:
+    return [requirement for requirement in requirements if not _installed(requirement)]
+
+
 def check_dependencies(requirements: Sequence[str]) -> None:
-    if missing := [requirement for requirement in requirements if not _installed(requirement)]:
+    if needed := missing(requirements):
         raise MissingDependency(
-            f"It needs {', '.join(missing)}. Install that with: {install_command(missing)}"
+            f"It needs {', '.join(needed)}. Install that with: {install_command(needed)}"
         )
 
 

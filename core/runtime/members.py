@@ -42,7 +42,8 @@ class Command:
 
 @dataclass
 class Members:
-    tools: list[Tool] = field(default_factory=list)
+    instance: object = None
+    all_tools: dict[str, Tool] = field(default_factory=dict)  # by the name of the method
     commands: dict[str, Command] = field(default_factory=dict)
     hooks: dict[str, Method] = field(default_factory=dict)
     panel: tuple[marks.PanelMark, Method] | None = None
@@ -50,10 +51,16 @@ class Members:
     routes: list[tuple[marks.RouteMark, Method]] = field(default_factory=list)
     subcommands: dict[str, Method] = field(default_factory=dict)
 
+    @property
+    def tools(self) -> list[Tool]:
+        """Without the `disabled_tools`, which a module may decide on as late as it likes."""
+        hidden = getattr(self.instance, "disabled_tools", None) or ()
+        return [tool for method, tool in self.all_tools.items() if method not in hidden]
+
 
 def members_of(instance: object, name: str) -> Members:
     """Raises UserError for a misspelt hook, a wrong signature or an unsupported annotation."""
-    found, is_module = Members(), isinstance(instance, Module)
+    found, is_module = Members(instance), isinstance(instance, Module)
     for hint in getattr(instance, "hints", ()) if is_module else ():
         re.compile(f"(?:{hint})")  # a bad pattern fails now, not in someone's turn
     if is_module and not isinstance(getattr(instance, "priority", 0), int | float):
@@ -88,12 +95,12 @@ def _own_functions(cls: type) -> dict[str, Method]:
 
 def _add(found: Members, instance: Any, name: str, method: Method, mark: object) -> None:
     guests = bool(getattr(instance, "guests", False))
+    hidden = getattr(instance, "disabled_tools", None) or ()
     match mark:
-        case marks.ToolMark(options) if method.__name__ not in getattr(
-            instance, "disabled_tools", ()
-        ):
+        case marks.ToolMark(options) if method.__name__ not in hidden:
             defaults = {"group": name, "direct": not instance.on_demand, "guests": guests}
-            found.tools.append(Tool.of(method, f"{name}_{method.__name__}", **defaults | options))
+            tool = Tool.of(method, f"{name}_{method.__name__}", **defaults | options)
+            found.all_tools[method.__name__] = tool
         case marks.CommandMark():
             _check_arity(method, 1, f"The command /{mark.name}")
             found.commands[mark.name] = Command(

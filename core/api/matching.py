@@ -19,6 +19,8 @@ MAX_NAME_WORDS = 20
 _FILLERS = {"a", "an", "the", "my", "our"}
 _WORD = re.compile(r"[^\W_]+")
 _PLURAL = re.compile(r"(?<=...)(?:ies|y|s)$")
+_ENDING = re.compile(r"(?<=...)(?:ing|ion|i?ed|e)$")
+_DOUBLED = re.compile(r"(.)\1$")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -67,14 +69,19 @@ def matches(
     # A number that is no id must not find "buy 5 apples".
     if by_id or exact or number or not loosely:
         return by_id + exact
-    stems = _stems(text)
-    return [key for key, title in folded.items() if stems and _has_all(title, stems, prefixes)]
+    return _having(text, folded, prefixes)
+
+
+def search(words: str, titles: Mapping[Key, str]) -> list[Key]:
+    """The keys of all the titles that have these words."""
+    folded = {key: fold(title) for key, title in titles.items()}
+    return _having(fold(words[:MAX_WANTED_CHARS]), folded, prefixes=True)
 
 
 def mentions(text: str, titles: Iterable[str]) -> bool:
-    """Whether `text` has all the words of one of `titles`."""
-    said = set(_stems(fold(text)))
-    return any((stems := _stems(fold(title))) and said.issuperset(stems) for title in titles)
+    """Whether `text` has all the words of one of `titles`, in any form: "meditated" will do."""
+    said = _roots(text)
+    return any((roots := _roots(title)) and roots <= said for title in titles)
 
 
 def leading(text: str, titles: Mapping[Key, str]) -> tuple[str, str]:
@@ -130,6 +137,15 @@ def _stem(word: str) -> str:
 
 def _stems(text: str) -> list[str]:
     return [_stem(word) for word in _WORD.findall(indexable(text)) if word not in _FILLERS]
+
+
+def _roots(text: str) -> set[str]:
+    return {_DOUBLED.sub(r"\1", _ENDING.sub("", stem)) for stem in _stems(fold(text))}
+
+
+def _having(text: str, folded: Mapping[Key, str], prefixes: bool) -> list[Key]:
+    stems = _stems(text)
+    return [key for key, title in folded.items() if stems and _has_all(title, stems, prefixes)]
 
 
 def _has_all(title: str, stems: list[str], prefixes: bool) -> bool:

@@ -14,7 +14,6 @@ class Lists(core.module.Module):
     """Named checklists for shopping, packing and the like."""
 
     default_on = True
-    private = True
     on_demand = True
     hints = (
         r"(?<!to-do )(?<!todo )(?<!to do )(?<!task )(?:check|wish|watch)?-?lists?(?! (?:my|all))",

@@ -19,7 +19,6 @@ class Notes(core.module.Module):
     """Notes as plain Markdown files that any editor can open, with ranked search."""
 
     default_on = True
-    private = True
     on_demand = True
     hints = (
         "notes?|noted|notebook|journal|diary|obsidian|jot(?:ted)?",

@@ -1,0 +1,123 @@
+"""A task, and reading one from the words in which it was captured."""
+
+import math
+import re
+from collections.abc import Callable
+from datetime import date, datetime, time
+from typing import Any, NamedTuple, TypeVar
+
+from core import UserError, when
+from core.base.text import clip
+
+T = TypeVar("T")
+
+PRIORITIES = {"high": 1, "normal": 0, "low": -1}
+_SYNONYMS = {"": 1, "urgent": 1, "important": 1, "medium": 0, "none": 0, **PRIORITIES}
+_NO_DATE = ("", "none", "never", "someday", "some day", "any time", "anytime", "no date")
+_PRIORITY = re.compile(
+    r"(?i)(?<!\S)(?:!{1,3}(high|urgent|normal|low|)|\(?(high|low) priority\)?)(?!\S)"
+)
+_ESTIMATE = re.compile(
+    r"(?i)(?<!\S)~(\d[\d.]{0,6} ?(?:m|mins?|minutes?|h|hrs?|hours?)|\d{1,2}h\d\d?m?)(?!\S)"
+)
+
+
+class Task(NamedTuple):
+    id: int
+    title: str
+    parent: int | None
+    due: str | None  # an ISO date
+    at: str | None  # HH:MM
+    repeat: str | None
+    priority: int
+    minutes: int | None
+    done: float | None
+    follows: int | None  # the finished turn of the same repeating task
+
+    def moment(self, now: datetime) -> datetime | None:
+        """When it is due: midnight if it has no time."""
+        if not self.due:
+            return None
+        clock = time.fromisoformat(self.at or "00:00")
+        return when.at_wall(date.fromisoformat(self.due), clock, now.tzinfo)
+
+
+def dating(moment: datetime, has_time: bool, repeat: when.Repeat | None) -> dict[str, Any]:
+    return {
+        "due": moment.date().isoformat(),
+        "at": f"{moment:%H:%M}" if has_time else None,
+        "repeat": repeat.dump() if repeat else None,
+    }
+
+
+def read_due(phrase: str, now: datetime) -> dict[str, Any]:
+    """The columns for a due date. One that does not repeat leaves `repeat` as it is."""
+    if phrase.strip().lower() in _NO_DATE:
+        return {"due": None, "at": None, "repeat": None}
+    return _columns(_ahead_or_past(when.parse, phrase, now))
+
+
+def read_priority(word: str) -> int:
+    if (priority := _SYNONYMS.get(word.strip().lower())) is None:
+        raise UserError(f"A priority is high, normal or low, not “{clip(word, 30)}”.")
+    return priority
+
+
+def read_estimate(phrase: str) -> int | None:
+    if phrase.strip().lower() in ("", "0", "none"):
+        return None
+    return math.ceil(when.duration(phrase).total_seconds() / 60)
+
+
+def read(text: str, now: datetime) -> tuple[dict[str, Any], str]:
+    """The columns that "call mum friday ! ~10m" gives, and a question if its date is unclear.
+
+    An unclear date stays in the title, because a thought that is being captured must not be lost.
+    """
+    columns: dict[str, Any] = {}
+    if mark := _PRIORITY.search(text):
+        columns["priority"] = read_priority(mark[1] or mark[2] or "")
+        text = text[: mark.start()] + text[mark.end() :]
+    if mark := _ESTIMATE.search(text):
+        columns["minutes"] = read_estimate(mark[1])
+        text = text[: mark.start()] + text[mark.end() :]
+    try:
+        title, due = _ahead_or_past(when.extract, text, now)
+    except when.Unclear as question:
+        return {**columns, "title": text.strip()}, str(question)
+    return {**columns, "title": title, **(_columns(due) if due else {})}, ""
+
+
+def _columns(due: when.When) -> dict[str, Any]:
+    columns = dating(due.start, due.has_time, due.repeat)
+    return columns if due.repeat else {"due": columns["due"], "at": columns["at"]}
+
+
+def _ahead_or_past(reader: Callable[..., T], text: str, now: datetime) -> T:
+    """The 1st of May is the coming one, but yesterday is a due date too."""
+    try:
+        return reader(text, now)
+    except when.Unclear:
+        return reader(text, now, allow_past=True)
+
+
+def details(task: Task, now: datetime, dated: bool = True) -> list[str]:
+    """What there is to say beside the title. A missed date is never called overdue."""
+    parts = []
+    if dated and (due := task.moment(now)):
+        if due.date() < now.date() and not task.done:
+            parts.append(f"carried over from {due:%a} {due.day} {due:%b}")
+        else:
+            parts.append(when.describe(due, now, bool(task.at)))
+    if task.repeat:
+        parts.append(when.Repeat.load(task.repeat).describe())
+    if task.minutes:
+        hours, minutes = divmod(task.minutes, 60)
+        parts.append("about" + f" {hours} h" * bool(hours) + f" {minutes} min" * bool(minutes))
+    if task.priority:
+        parts.append("high priority" if task.priority > 0 else "low priority")
+    return parts
+
+
+def line(task: Task, now: datetime) -> str:
+    return " · ".join([f"#{task.id} {task.title}", *details(task, now)])

@@ -1,0 +1,106 @@
+"""Carries out what follows /todo.
+
+Tasks begin with verbs too. So a word such as "move" or "remove" is an order only when what follows
+names a task, and "/todo remove the wallpaper" is captured.
+"""
+
+import re
+
+from core import when
+from core.api.matching import NoMatch, matches
+from core.base.text import literal
+from core.module import Args
+
+from . import views
+from .board import Board
+from .task import read, read_due
+
+_ID = r"#?\d{1,18}"
+_TO = re.compile(r"(?i) (?:to|until) ")
+
+
+def run(board: Board, args: Args) -> str:
+    verb, rest = "".join(args[:1]).lower(), args.after(1)
+    if not args or (not rest and verb in ("list", "all", "show")):
+        return views.listing(board, limit=200 if verb == "all" else 15)
+    if not rest and verb == "done":
+        return views.finished(board)
+    if verb == "search" and not rest.lower().startswith("for "):
+        return views.listing(board, rest)
+    if id := re.fullmatch(rf"(?i)(?:show )?({_ID})", args.text):
+        return views.one(board, board.find(id[1]))
+    try:
+        receipt = _order(board, verb, rest)
+    except NoMatch as error:
+        advice = "To add those words as a task, start with `/todo add`."
+        might_be_new = rest and verb in ("delete", "move", "postpone")
+        raise NoMatch(f"{error} {advice}" if might_be_new else str(error)) from None
+    return literal(receipt or board.capture(rest if verb == "add" else args.text))
+
+
+def _order(board: Board, verb: str, rest: str) -> str | None:
+    """The receipt, or None if these words are a new task."""
+    match verb:
+        case "done":
+            several = len(rest) < 1000 and re.fullmatch(rf"{_ID}(?:[, ]+{_ID})+", rest)
+            return board.finish(re.findall(_ID, rest) if several else [rest])
+        case "reopen" | "undone":
+            return board.reopen(rest)
+        case "delete":
+            return board.delete(rest)
+        case "remove" | "drop" if _names(board, rest):
+            return board.delete(rest)
+        case "sub":
+            found = re.match(rf"({_ID}):?\s", rest) or re.match(r"([^:\n]+)[:\n]", rest)
+            if not found:
+                raise NoMatch("Name the task, then the step: `/todo sub taxes: find receipts`")
+            return board.capture(rest[found.end() :].strip(), found[1])
+        case "fresh" if rest.lower() in ("", "start"):
+            return board.set_aside()
+        case "rename":
+            for task, title in _splits(rest):
+                if _names(board, task):
+                    return board.change(task, {"title": title})
+        case "move" | "postpone":
+            return _move(board, rest)
+        case "edit" if found := re.fullmatch(rf"({_ID}) (.+)", rest):
+            columns, _ = read(found[2], board.now())
+            if not columns.pop("title") or found[1].startswith("#"):
+                return _edit(board, found[1], found[2])
+        case _ if re.fullmatch(r"#\d{1,18}", verb):
+            return _edit(board, verb, rest)
+    return None
+
+
+def _edit(board: Board, task: str, words: str) -> str:
+    """Set the priority, estimate or date that `words` give."""
+    columns, _ = read(words, board.now())
+    if left := columns.pop("title"):
+        columns |= read_due(left, board.now())
+    return board.change(task, columns)
+
+
+def _move(board: Board, rest: str) -> str | None:
+    """The words "the sofa to the attic" give no date, and "3 boxes" is not about task 3."""
+    ways = _splits(rest)
+    if not ways and (numbered := re.fullmatch(rf"({_ID}) (.+)", rest)):
+        ways = [(numbered[1], numbered[2])]
+    for task, phrase in ways:
+        try:
+            columns = read_due(phrase, board.now())
+        except when.Unclear:
+            if task.startswith("#") or (_TO.search(rest) and _names(board, task)):
+                raise
+        else:
+            return board.change(task, columns)
+    return None
+
+
+def _splits(text: str) -> list[tuple[str, str]]:
+    """Each way to read "A to B"."""
+    return [(text[: to.start()], text[to.end() :]) for to in _TO.finditer(text[:2000])][:5]
+
+
+def _names(board: Board, text: str) -> bool:
+    """Whether `text` is a number or an open task's whole title."""
+    return bool(re.fullmatch(_ID, text) or matches(text, board.titles(), loosely=False))

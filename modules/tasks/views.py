@@ -1,0 +1,131 @@
+"""Tasks as text and as a panel."""
+
+import re
+from datetime import datetime
+
+from core.api.matching import search
+from core.base.text import clip, literal
+from core.panels import Action, Block, Field, Form, Item, Link, Search, Section, Tabs
+
+from .board import OPEN, Board
+from .task import PRIORITIES, Task, details, line
+
+PAGE = 50
+# Each group's heading, which tasks it holds, and in which order.
+GROUPS = {
+    "Today": ("due = :today", "at IS NULL, at, priority DESC, id"),
+    "Carried over": ("due < :today", "priority DESC, due DESC, id"),
+    "Coming up": ("due > :today", "due, at IS NULL, at, priority DESC, id"),
+    "Any time": ("due IS NULL", "priority DESC, id DESC"),
+}
+
+
+def _group(board: Board, heading: str, limit: int) -> tuple[list[Task], int]:
+    """A group's first tasks, and how many more it has."""
+    which, order = GROUPS[heading]
+    where = f"done IS NULL AND parent IS NULL AND {which}"
+    today = {"today": board.now().date().isoformat()}
+    tasks = board.select(where, today, order, limit)
+    return tasks, board.total(where, today) - limit if len(tasks) == limit else 0
+
+
+def _found(board: Board, words: str, limit: int) -> list[Task]:
+    ids = search(words, board.titles())
+    return [board.get(id) for id in ids[::-1][:limit]]
+
+
+def _latest_done(board: Board, limit: int) -> list[Task]:
+    return board.select("done IS NOT NULL", order="done DESC, id DESC", limit=limit)
+
+
+def listing(board: Board, words: str = "", limit: int = 15) -> str:
+    if words.strip():
+        found = [one(board, task) for task in _found(board, words, limit)]
+        return "\n".join(found) or f"No open task matches “{literal(clip(words, 60))}”."
+    groups = []
+    for heading in GROUPS:
+        tasks, more = _group(board, heading, limit)
+        lines = [one(board, task) for task in tasks]
+        lines += [f"- and {more:,} more"] if more else []
+        groups += ["\n".join([f"**{heading}**", *lines])] if tasks else []
+    return "\n\n".join(groups) or "No open tasks. `/todo call the dentist friday` adds one."
+
+
+def finished(board: Board) -> str:
+    lines = [f"- ✓ #{task.id} {literal(task.title)}" for task in _latest_done(board, 15)]
+    listed = "\n".join(["**Done lately**", *lines, "", ""]) if lines else ""
+    return f"{listed}`/todo done TASK` finishes a task, by its number or a word of its title."
+
+
+def one(board: Board, task: Task) -> str:
+    now = board.now()
+    return "\n".join(
+        f"{'' if each is task else '  '}- {'✓ ' if each.done else ''}{literal(line(each, now))}"
+        for each in (task, *board.subtasks(task))
+    )
+
+
+def toggle(task: Task) -> Action:
+    method, label = ("done", "Done") if task.done is None else ("reopen", "Reopen")
+    return Action(label, method, {"task": f"#{task.id}"}, module="tasks")
+
+
+def screen(board: Board, query: dict[str, str]) -> list[Block]:
+    entry = Field("text", "Task", placeholder="Call the dentist friday", required=True)
+    done, words = query.get("show") == "done", query.get("q", "").strip()
+    limit = int(query["most"]) if re.fullmatch("[1-9][0-9]{0,3}", query.get("most", "")) else PAGE
+    blocks: list[Block] = [
+        Form(Action("Add", "capture", fields=[entry], tone="primary")),
+        Tabs([Link("Open", current=not done), Link("Done", {"show": "done"}, current=done)]),
+    ]
+    if done:
+        items = [_item(task, board.now()) for task in _latest_done(board, limit)]
+        return [*blocks, Section("Done lately", items, "What you finish will show here.")]
+    if words or board.total(OPEN) > 10:
+        blocks.append(Search("Search tasks"))
+    if words:
+        found = _items(board, _found(board, words, limit))
+        return [*blocks, Section("Matches", found, "No open task matches that.")]
+    sections: list[Block] = []
+    for heading in GROUPS:
+        tasks, more = _group(board, heading, limit)
+        actions: list[Action | Link] = []
+        if more:
+            actions.append(Link(f"Show more ({more:,})", {"most": str(min(limit * 3, 9999))}))
+        if heading == "Carried over":
+            actions.append(Action("Move to Any time", "set_aside"))
+        sections += [Section(heading, _items(board, tasks), actions=actions)] if tasks else []
+    return blocks + (sections or [Section(empty="No open tasks. Add one above when it comes.")])
+
+
+def _items(board: Board, tasks: list[Task]) -> list[Item]:
+    now = board.now()
+    return [
+        _item(each, now, indent=each is not task)
+        for task in tasks
+        for each in (task, *board.subtasks(task))
+    ]
+
+
+def _item(task: Task, now: datetime, indent: bool = False) -> Item:
+    which = {"task": f"#{task.id}"}
+    priority = next(name for name, value in PRIORITIES.items() if value == task.priority)
+    fields = [
+        Field("title", "Title", value=task.title, required=True),
+        Field("due", "New due date", placeholder="friday 3pm, every monday, or none"),
+        Field("priority", "Priority", "select", priority, options=list(PRIORITIES)),
+        Field("estimate", "Estimate", value=f"{task.minutes} min" if task.minutes else ""),
+    ]
+    actions = [Action("Edit", "change", which, fields)] if task.done is None else []
+    if task.done is None and not task.parent:
+        step = Field("text", "Steps, one on each line", "long_text", required=True)
+        actions.append(Action("Add steps", "capture", {"parent": which["task"]}, [step]))
+    return Item(
+        task.title,
+        " · ".join(details(task._replace(priority=0), now)),
+        tags=[priority] if task.priority else [],
+        done=task.done is not None,
+        toggle=toggle(task),
+        actions=[*actions, Action("Delete", "delete", which, tone="danger")],
+        indent=int(indent),
+    )

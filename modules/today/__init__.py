@@ -1,0 +1,145 @@
+import asyncio
+from datetime import date, time, timedelta
+
+import core
+from core import when
+from core.base.text import clip
+from core.module import Args, Timer, command, panel
+from core.panels import Block
+from core.runtime.hooks import HookFailed
+
+from . import views
+from .day import Day
+
+MESSAGES = {"morning": "morning briefing", "evening": "evening review"}
+STALE = 4 * 3600  # a briefing that is later than this is left out
+
+
+class Today(core.module.Module):
+    """Your day on one screen: events, tasks, habits and reminders, with one next step."""
+
+    default_on = True
+    settings = {
+        "morning": {
+            "default": "",
+            "description": "When to send a morning briefing, such as 7:30. Empty: never.",
+        },
+        "evening": {
+            "default": "",
+            "description": "When to send an evening review, such as 21:00. Empty: never.",
+        },
+    }
+
+    async def on_ready(self) -> None:
+        for key in MESSAGES:
+            timer = self.timers.get(key)
+            # A timer for the same time stays, so that one missed during a restart still comes.
+            if (timer.payload if timer else None) != self._wall(self._chosen(key)):
+                self._plan(key)
+
+    async def show(self, day: str = "") -> str:
+        """The user's day and next step."""
+        return views.text(await self._gather(self._date(day)))
+
+    @command(
+        "today",
+        {
+            "[DAY]": "Show your day and one next step, or another day such as `tomorrow`.",
+            "review": "Look back on today, and ahead to tomorrow.",
+            "morning TIME": "Get a briefing each morning. `off` ends it.",
+            "evening TIME": "Get a review each evening. `off` ends it.",
+        },
+    )
+    async def today(self, args: Args) -> str:
+        word, rest = "".join(args[:1]).lower(), args.after(1)
+        if word == "review":
+            return await self._review()
+        if word not in MESSAGES:
+            return await self.show(args.text)
+        clock = self._clock(word, rest or self.config[word])
+        if rest:
+            self.config.set(word, f"{clock:%H:%M}" if clock else "")
+            self._plan(word)
+        if clock:
+            return f"The {MESSAGES[word]} comes each day at {clock:%H:%M}."
+        return f"The {MESSAGES[word]} is off. `/today {word} TIME` switches it on."
+
+    @panel("Today", "sun", order=10, home=True)
+    async def screen(self, query: dict[str, str]) -> list[Block]:
+        # The box goes to the first module in the menu that has an action called `capture`.
+        takers = [
+            (slot.members.panel[0].order, slot.name)
+            for slot in self.manager.plugins.running("module")
+            if slot.members.panel and "capture" in slot.members.actions
+        ]
+        day = await self._gather(self._date(query.get("day", "")))
+        return views.screen(day, min(takers)[1] if takers else None)
+
+    async def on_timer(self, timer: Timer) -> None:
+        text = ""
+        if self.manager.clock.time() - timer.due < STALE:
+            morning = timer.key == "morning"
+            text = f"Good morning.\n\n{await self.show()}" if morning else await self._review()
+        with self.store.db.transaction():
+            self._plan(timer.key)
+            if text:
+                self.manager.channel.announce(text)
+
+    async def _review(self) -> str:
+        today = self.manager.now().date()
+        return views.review(await self._gather(today), await self._gather(today + timedelta(1)))
+
+    async def _gather(self, day: date) -> Day:
+        """A module that fails is named, since an empty day would otherwise look like a free one."""
+        hooks, found = self.manager.hooks, Day(day, self.manager.now(), [], [])
+        slots = sorted(hooks.having("on_today"), key=lambda slot: slot.name)
+        asking = (hooks.call(slot, "on_today", day, gives=list | tuple) for slot in slots)
+        answers = await asyncio.gather(*asking, return_exceptions=True)
+        for slot, answer in zip(slots, answers, strict=True):
+            if isinstance(answer, HookFailed):
+                found.notices.append(f"What {slot.name} holds is missing here. /modules says why.")
+            else:
+                found.entries.extend(answer or ())
+        for key in MESSAGES:
+            try:
+                self._clock(key, self.config[key])
+            except core.UserError as error:
+                found.notices.append(f"{error} /today {key} TIME sets it.")
+        return found
+
+    def _date(self, phrase: str) -> date:
+        now = self.manager.now()
+        return (
+            when.parse(phrase, now, allow_past=True).start.date() if phrase.strip() else now.date()
+        )
+
+    def _clock(self, key: str, phrase: str) -> time | None:
+        phrase = phrase.strip().lower().removeprefix("at ")
+        if phrase in ("", "off", "no", "false", "never", "none"):
+            return None
+        phrase = {"morning": "8:00", "evening": "21:00"}[key] if phrase == "on" else phrase
+        # With the part of the day, "6" is 06:00 for one and 18:00 for the other.
+        try:
+            return when.parse(f"tomorrow {key} at {phrase}", self.manager.now()).start.time()
+        except when.Unclear:
+            raise core.UserError(
+                f"The {MESSAGES[key]} needs a time such as 7:30, not “{clip(phrase, 40)}”."
+            ) from None
+
+    def _chosen(self, key: str) -> time | None:
+        """A setting that cannot be read must not take the home screen away. The day says so."""
+        try:
+            return self._clock(key, self.config[key])
+        except core.UserError:
+            return None
+
+    def _wall(self, clock: time | None) -> str | None:
+        return f"{clock:%H:%M} {self.manager.zone}" if clock else None
+
+    def _plan(self, key: str) -> None:
+        now, clock = self.manager.now(), self._chosen(key)
+        daily = when.Repeat("day", now.date(), times=(clock,)) if clock else None
+        if daily and (due := daily.after(now)):
+            self.timers.set(key, due.timestamp(), self._wall(clock))
+        else:
+            self.timers.cancel(key)

@@ -1,0 +1,69 @@
+"""A day as text and as the home screen."""
+
+from datetime import timedelta
+
+from core.base.text import count, literal
+from core.panels import Action, Block, Field, Form, Item, Link, Section, Tabs
+
+from .day import Day
+
+CLEAR = "Nothing is planned. The day is yours."
+ALL_DONE = "Nothing else is asked of you today."
+
+
+def _words(item: Item) -> str:
+    return literal(" · ".join(filter(None, [f"{item.lead} {item.title}".strip(), item.detail])))
+
+
+def _line(item: Item) -> str:
+    box = "✓ " if item.done else "☐ " if item.toggle else ""
+    return f"{'  ' * item.indent}- {box}{_words(item)}"
+
+
+def _part(heading: str, items: list[Item]) -> list[str]:
+    return ["\n".join([f"**{heading}**", *map(_line, items)])] if items else []
+
+
+def text(day: Day) -> str:
+    parts = [f"**{day.title}**", *map(literal, day.notices)]
+    if step := day.next_step():
+        parts.append(f"Next: {_words(step)}")
+    elif not day.entries or day.is_today:
+        parts.append(ALL_DONE if day.entries else CLEAR)
+    for heading, entries in day.groups().items():
+        parts += _part(heading, [entry.item for entry in entries])
+    return "\n\n".join(parts)
+
+
+def review(day: Day, tomorrow: Day) -> str:
+    """What went well comes first, and what is left is only counted."""
+    done = [Item(e.item.title, done=True) for e in day.entries if e.item.done and e.kind != "event"]
+    left = [e for e in day.entries if e.kind == "task" and e.weight and not e.item.done]
+    parts = [f"**{day.title}**", *map(literal, day.notices)]
+    parts += _part("Done today", done) or ["Nothing was ticked off today, and that is all right."]
+    if left:
+        parts.append(f"{count(len(left), 'task')} can wait for another day.")
+    coming = [e.item for group in tomorrow.groups().values() for e in group if e.kind != "habit"]
+    return "\n\n".join(parts + _part("Tomorrow", [item for item in coming if not item.indent][:8]))
+
+
+def screen(day: Day, capturing: str | None) -> list[Block]:
+    """`capturing` is the module that takes what is typed into the box."""
+    blocks: list[Block] = []
+    if capturing:
+        example = "Add a task: call the dentist friday" if capturing == "tasks" else "Jot it down"
+        box = Field("text", "Quick capture", placeholder=example, required=True)
+        blocks.append(Form(Action("Add", "capture", {}, [box], "primary", capturing)))
+    tomorrow = day.now.date() + timedelta(1)
+    later = Link("Tomorrow", {"day": "tomorrow"}, current=day.date == tomorrow)
+    blocks.append(
+        Tabs([Link(f"{day.now:%A} {day.now.day} {day.now:%B}", current=day.is_today), later])
+    )
+    blocks += [Section(empty=notice) for notice in day.notices]
+    if step := day.next_step():
+        blocks.append(Section("Next step", [step], layout="highlight"))
+    elif not day.entries or day.is_today:
+        blocks.append(Section(empty=ALL_DONE if day.entries else CLEAR))
+    for heading, entries in day.groups().items():
+        blocks.append(Section(heading, [entry.item for entry in entries]))
+    return blocks

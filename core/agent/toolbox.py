@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -46,8 +46,11 @@ class Toolbox:
     def __contains__(self, name: object) -> bool:
         return name in self._by_name
 
-    def __bool__(self) -> bool:
-        return bool(self.tools)
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_name)
+
+    def __len__(self) -> int:
+        return len(self._by_name)
 
     @cached_property
     def _fixed(self) -> list[Tool]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import importlib
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -36,7 +36,7 @@ MAX_REPLY_CHUNKS = 200_000
 class Request:
     messages: list[Wire]
     tools: list[Wire] = field(default_factory=list)
-    permitted: Container[str] = ()  # tools whose calls may be recovered from text
+    permitted: Collection[str] = ()  # tools whose calls may be recovered from text
     temperature: float | None = None
     max_tokens: int | None = None
     think: bool | None = None

@@ -1,7 +1,7 @@
 """Sorts streamed content into the answer, inline reasoning and text that may be a tool call."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from core import events
 from core.llm.leaks import OPENERS
@@ -11,7 +11,7 @@ _OPEN, _CLOSE = "<think>", "</think>"
 
 class Content:
     def __init__(
-        self, emit: Callable[[events.Event], None], *, thinking: bool, tools: bool
+        self, emit: Callable[[events.Event], None], *, thinking: bool, tools: Collection[str]
     ) -> None:
         self.answer: list[str] = []
         self.reasoning: list[str] = []
@@ -19,7 +19,7 @@ class Content:
         self._emit = emit
         self._thinking = thinking
         self._thought = False  # once reasoning has ended, the tags are only text
-        self._openers = OPENERS if tools else ()
+        self._openers = (*OPENERS, *(f"<{name}>" for name in tools)) if tools else ()
         self._pending = ""  # may be the start of a tag
         self._space = ""  # shown only if more text follows
 
@@ -36,7 +36,7 @@ class Content:
     def feed(self, text: str) -> None:
         text, self._pending = self._pending + text, ""
         while text:
-            tags = self._tags()
+            tags = self._tags() if "<" in text or "[" in text else ()
             found = re.search("|".join(map(re.escape, tags)), text) if tags else None
             if not found:
                 keep = _unfinished(text, tags)

@@ -15,7 +15,9 @@ _START = re.compile(
     r'|<invoke name="(?P<invoke>[\w.-]+)">'
     r"|<tool_call>\s*(?:```(?:json)?\s*)?(?P<hermes>(?=[{\[]))"
     r"|<tool_call>\s*(?P<glm>[\w.-]+)\s*(?=<arg_key>|</tool_call>)"
-    r"|\[TOOL_CALLS\]\s*(?:(?P<mistral_list>(?=\[\s*\{))|(?P<mistral>[\w.-]+)(?:\[CALL_ID\]\w*)?(?:\[ARGS\])?\s*(?=\{))"
+    r"|\[TOOL_CALLS\]\s*(?P<mistral_list>(?=\[\s*\{))"
+    r"|\[TOOL_CALLS\]\s*(?P<mistral>[\w.-]+)(?:\[CALL_ID\]\w*)?(?:\[ARGS\])?\s*(?=\{)"
+    r"|<(?P<tagged>[\w-]{1,64})>\s*(?=\{)"  # very small models use the tool's name as the tag
 )
 # For each XML form: what ends the call, what opens a parameter, and what ends its value.
 _XML = {
@@ -29,6 +31,7 @@ _XML = {
 }
 _WRAPPERS = re.compile(r"</?(?:tool_call|function_calls)>")
 _CLOSING_FENCE = re.compile(r"\s*```")
+_CLOSING_TAG = re.compile(r"\s*</[\w-]{1,64}>")
 _NAME = re.compile(r'"name"\s*:\s*"([\w.-]+)"')
 _json = json.JSONDecoder(strict=False)
 
@@ -55,7 +58,9 @@ def _from_json(text: str, start: re.Match[str], form: str) -> tuple[list[Call], 
         return [(start[form] or (named[1] if named else ""), broken)], len(text)
     if "```" in start[0] and (fence := _CLOSING_FENCE.match(text, end)):
         end = fence.end()
-    return ([(start[form], value)] if form == "mistral" else list(_described(value))), end
+    if form == "tagged" and (closer := _CLOSING_TAG.match(text, end)):
+        end = closer.end()
+    return ([(start[form], value)] if start[form] else list(_described(value))), end
 
 
 def _described(value: Any) -> Iterator[Call]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,7 +34,7 @@ class _Draft:
 
 class Assembly:
     def __init__(
-        self, emit: Callable[[events.Event], None], tools: Container[str], thinking: bool = False
+        self, emit: Callable[[events.Event], None], tools: Collection[str], thinking: bool = False
     ) -> None:
         """`tools` are the names that may be recovered from text."""
         self.usage: Usage | None = None
@@ -42,7 +42,7 @@ class Assembly:
         self.begun = False  # whether the model has produced anything
         self._emit = emit
         self._tools = tools
-        self._content = Content(emit, thinking=thinking, tools=bool(tools))
+        self._content = Content(emit, thinking=thinking, tools=tools)
         self._drafts: list[_Draft] = []
         self._details: list[Any] = []
 

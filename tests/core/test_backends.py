@@ -120,6 +120,7 @@ CALLS = {
         f'[TOOL_CALLS] [{{"name": "kit_f", "arguments": {ONE}}}, {{"name": "kit_g", "arguments": {TWO}}}]'
     ),
     "mistral args": letters(f"[TOOL_CALLS]kit_f[ARGS]{ONE}[TOOL_CALLS]kit_g[ARGS]{TWO}"),
+    "named tags": letters(f"<kit_f>\n{ONE}\n</kit_f><kit_g>{TWO}</kit_g>"),
     "glm": letters(
         "<tool_call>kit_f\n<arg_key>x</arg_key><arg_value>1</arg_value></tool_call><tool_call>kit_g<arg_key>x</arg_key><arg_value>2</arg_value></tool_call>"
     ),

@@ -1,0 +1,103 @@
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import core
+from core.base import tokens
+from core.base.disk import read_text
+from core.base.home import APP
+from core.data import fts
+from core.module import Args, command
+
+MANUAL = APP / "docs"
+PASSAGE_TOKENS = 220
+PASSAGES = 3
+
+_ASKING = """
+    a about an and are can could do does for how i in is it me my of on or please s should tell
+    the there this to use what when where which why wick with work you your
+"""
+_PARTS = (
+    "telegram|discord|matrix|ntfy|mcp|ollama|llama.cpp|web ?ui|modules?|plugins?|channels?|skills?"
+    "|backups?|config|config.yaml|settings?|commands?|api|api key|token|sandbox|shell|models?"
+    "|time ?zone|quiet hours|characters?|memory|reminders?|chats?|workspace|briefing|my data"
+)
+_HEADING = re.compile(r"#{1,6} +(.*)")
+
+
+class Help(core.module.Module):
+    """Answers questions about Wick from its own manual."""
+
+    default_on = True
+    on_demand = True
+    hints = (
+        r"(?:how|what|where|why|can|does|is) (?:\S+ ){0,6}wick(?:['’]s)?",
+        r"what (?:else |all |things )?(?:can|do) you do|what are you (?:able|capable)",
+        r"your (?:features|capabilities|commands|manual|docs|documentation|settings|limits)",
+        r"the (?:manual|docs|documentation)|how (?:do you work|(?:do I|to) use you)",
+        r"(?:how|where) (?:do|can|does|should|would|is|are|to) (?:\S+ ){0,6}"
+        rf"(?:{_PARTS}|back ?up|restore|undo|you)(?=[?.!]|$| work| stored| kept| to | on | in )",
+        r"(?:set ?up|connect|enable|disable|configure|install|turn o(?:n|ff)|switch|support"
+        rf"|which|what|list (?:of|the)) (?:\S+ ){{0,2}}(?:{_PARTS})",
+        r"(?:does|is|use|about) /[a-z]+|slash commands?",
+    )
+
+    def search(self, question: str) -> str:
+        """Look up how Wick (you) works in its manual. Answer from what it says."""
+        return _look_up(question) or "The manual says nothing about that. Try other words."
+
+    @command("manual", "Look something up in Wick's manual.", usage="[WORDS]")
+    def manual(self, args: Args) -> str:
+        if not args:
+            return f"{_contents()}\n\nAsk with `/manual WORDS`."
+        return _look_up(args.text) or "The manual says nothing about that. /manual lists its pages."
+
+
+def _look_up(question: str) -> str:
+    """The passages that fit best. The manual is small, so it is indexed afresh each time."""
+    said = re.findall(r"[^\W_]+", question[:2000].lower())
+    words = [word for word in dict.fromkeys(said) if word not in _ASKING.split()][: fts.MAX_TERMS]
+    if not words:  # "What can you do?"
+        return _contents()
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute(
+            f"CREATE VIRTUAL TABLE manual USING fts5 (title, text, tokenize='{fts.TOKENIZER}')"
+        )
+        for page in _pages():
+            db.executemany("INSERT INTO manual VALUES (?, ?)", _passages(page))
+        best = db.execute(
+            "SELECT title, text FROM manual(?) ORDER BY bm25(manual, 4, 1) LIMIT ?",
+            (" OR ".join(map(fts.phrase, words)), PASSAGES),
+        )
+        return "\n\n".join(f"**{title}**\n\n{text}" for title, text in best)
+
+
+def _pages() -> list[Path]:
+    if pages := sorted(MANUAL.rglob("*.md")):
+        return pages
+    raise core.UserError(f"The manual is missing from {MANUAL}. /help lists the commands.")
+
+
+def _contents() -> str:
+    titles = [read_text(page).partition("\n")[0].lstrip("# ") for page in _pages()]
+    return f"The manual covers: {'; '.join(titles)}. /help lists the commands."
+
+
+def _passages(page: Path) -> Iterator[tuple[str, str]]:
+    """Each section in pieces that a small model has room for, under its page and heading."""
+    sections: list[tuple[str, list[str]]] = [("", [])]
+    in_code = False
+    for line in read_text(page).splitlines():
+        in_code ^= line.lstrip().startswith("```")
+        if not in_code and (found := _HEADING.match(line)):
+            sections.append((found[1], []))
+        else:
+            sections[-1][1].append(line)
+    for heading, lines in sections:
+        in_code = False
+        for piece in tokens.split("\n".join(lines).strip(), PASSAGE_TOKENS):
+            opening = "```\n" if in_code else ""  # a cut may fall inside a code block
+            in_code ^= piece.count("```") % 2 == 1
+            yield f"{page.name}: {heading}", opening + piece.strip() + ("\n```" if in_code else "")

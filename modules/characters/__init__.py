@@ -4,7 +4,7 @@ import core
 from core.api.matching import mentions
 from core.base.tasks import in_thread
 from core.module import Args, Exclusive, Outcome, Queued, action, command, panel, route, subcommand
-from core.panels import Block, Download, Link, Request
+from core.panels import Block, Download, Request
 
 from . import commands, containers, gallery, pictures, transfer
 from .card import EDITABLE, Card
@@ -173,12 +173,12 @@ class Characters(core.module.Module):
         return Download(content, "application/octet-stream", transfer.file_name(character, kind))
 
     @action
-    async def start_chat(self, id: int) -> Link:
+    async def start_chat(self, id: int) -> None:
         character = self._library.by_id(id)
         chat = self.manager.chats.create(self.turn.address.channel).id
         self._stage.enter(character, chat)
         self._stage.greet(character, chat)
-        return Link(chat=chat)
+        self.turn.directive("chat.open", {"id": chat})
 
     @action
     def import_card(self, file: dict[str, Any]) -> str:
@@ -245,8 +245,7 @@ class Characters(core.module.Module):
     ) -> dict[str, Any]:
         return transfer.bring_in(self._library, self.store, records, dry_run)
 
-    # Puts a character into an imported chat, and gives the scope for the story's messages.
+    # Puts a character into an imported chat, by the scope that `bring_in` gave.
     @action
-    async def resume(self, chat: str, id: int) -> str:
-        self._stage.enter(character := self._library.by_id(id), chat)
-        return character.scope
+    async def resume(self, chat: str, scope: str) -> None:
+        self._stage.enter(self._library.by_id(scope.rpartition(":")[2]), chat)

@@ -45,7 +45,11 @@ class Character:
 
     @property
     def scope(self) -> str:
-        return f"character:{self.id}"
+        return scope_of(self.id)
+
+
+def scope_of(id: int) -> str:
+    return f"character:{id}"
 
 
 class Library:

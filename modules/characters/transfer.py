@@ -15,7 +15,7 @@ from core.data.store import Store
 from . import containers
 from .card import Card
 from .containers import Bundle
-from .library import Character, Library
+from .library import Character, Library, scope_of
 from .patterns import check_patterns
 
 
@@ -30,8 +30,8 @@ def take_in(library: Library, bundle: Bundle, quote: Callable[[str], str] = str)
 def bring_in(
     library: Library, store: Store, records: list[dict[str, Any]], dry_run: bool
 ) -> dict[str, Any]:
-    """Gives the numbers `added` and `known`, and the `ids` of the records in the library."""
-    ids, added = [], 0
+    """Gives the numbers `added` and `known`, and the `scopes` of the cards' stories."""
+    scopes, added = [], 0
     for record in records:
         bundle = Bundle(Card.of(record["card"])) if "card" in record else None
         if bundle:
@@ -49,8 +49,8 @@ def bring_in(
                 id = library.save_persona(name, str(record.get("description", "")))
                 store.setdefault("persona", id)
             store[key] = id
-        ids.append(id)
-    return {"added": added, "known": len(records) - added, "ids": ids}
+        scopes += [scope_of(id)] if bundle and id else []
+    return {"added": added, "known": len(records) - added, "scopes": scopes}
 
 
 def file_name(character: Character, kind: str) -> str:

@@ -1,0 +1,161 @@
+"""OpenLumara's data, in the shapes that the `bring_in` actions of Wick's modules take."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from typing import Any
+
+from core.base.text import clip
+
+from .keys import scrub
+from .report import Report
+from .source import Json, Source
+
+MAX_ITEMS = 100_000
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
+_REMINDER = re.compile(r"remind (?:the )?(?:user|me) (?:to|about|of|that) ([^.!?\n]+)[.!]?", re.I)
+
+
+@dataclass
+class Records:
+    source: Source
+    report: Report
+    their_zone: tzinfo
+    our_zone: tzinfo
+
+    def identity(self) -> Iterator[Json]:
+        if text := self.source.read(self.source.data / "identity.txt", str).strip():
+            yield {"text": scrub(text)}
+
+    def memories(self) -> Iterator[Json]:
+        return self._each("memory.mp", self._memory)
+
+    def schedules(self) -> Iterator[Json]:
+        return self._each("schedule.json", self._schedule)
+
+    def events(self) -> Iterator[Json]:
+        return self._each("calendar.json", self._event)
+
+    def _each(self, file: str, convert: Callable[[Json], Json]) -> Iterator[Json]:
+        for number, record in enumerate(self.source.records(self.source.data / file), 1):
+            id = record.get("id") or hashlib.sha256(repr(record).encode()).hexdigest()[:20]
+            try:
+                yield {"ref": f"openlumara:{id}", **convert(record)}
+            except KeyError as error:
+                self.report.skip(f"entry {number} of {file}", f"it has no {error.args[0]}.")
+            except (TypeError, ValueError, OverflowError, IndexError, AttributeError):
+                self.report.skip(f"entry {number} of {file}", "its text or its time is damaged.")
+
+    def _moment(self, written: str) -> datetime:
+        moment = datetime.fromisoformat(written.strip())
+        return moment if moment.tzinfo else moment.replace(tzinfo=self.their_zone)
+
+    def _memory(self, record: Json) -> Json:
+        tags = record.get("tags") or []
+        tags = tags if isinstance(tags, list) else re.findall(r"[^\[\]'\",]+", str(tags))
+        try:
+            time = self._moment(record["date_created"]).isoformat()
+        except (KeyError, ValueError, AttributeError):
+            time = ""  # a memory is worth having without its date
+        return {
+            "text": scrub(record["content"].strip()),
+            "time": time,
+            "pinned": _is_true(record.get("pinned")),
+            "tags": [str(tag).strip() for tag in tags if str(tag).strip()],
+        }
+
+    def _schedule(self, record: Json) -> Json:
+        first, text = self._moment(record["trigger_time"]), scrub(record["action"].strip())
+        rule = record.get("recurs_in") if _is_true(record.get("recurring")) else None
+        repeat = self._repeat(rule, first) if rule else None
+        if plain := _REMINDER.fullmatch(text):
+            text = re.sub(r"\btheir\b", "your", plain[1][0].upper() + plain[1][1:])
+            self.report.adapt("A prompt to remind you became a reminder that needs no model")
+        else:
+            self.report.adapt(f"“{clip(text, 60)}” stays a task for the model")
+        return {
+            "text": text,
+            "next": first.replace(microsecond=0).isoformat(),
+            "repeat": repeat,
+            "task": not plain,
+            "channel": str(record.get("channel") or ""),
+        }
+
+    def _repeat(self, rule: Json, first: datetime) -> str:
+        if rule.get("target_hour") is None:
+            seconds = sum(int(rule.get(unit) or 0) * size for unit, size in _SECONDS.items())
+            return f"every {seconds} seconds"
+        hour, minute = int(rule["target_hour"]), int(rule.get("target_minute") or 0)
+        theirs = first.replace(hour=hour, minute=minute)
+        ours = theirs.astimezone(self.our_zone)
+        if rule.get("target_weekday") is not None:
+            days = [int(rule["target_weekday"])]
+        elif _is_true(rule.get("weekdays_only")):
+            days = list(range(5))
+        else:
+            return f"every day at {ours:%H:%M}"
+        shift = (ours.date() - theirs.date()).days
+        return f"every {' and '.join(_DAYS[(day + shift) % 7] for day in days)} at {ours:%H:%M}"
+
+    def _event(self, record: Json) -> Json:
+        usual = self.source.setting("modules", "settings", "calendar", "notification_window")
+        minutes = next(m for m in (record.get("notification_window"), usual, 30) if m is not None)
+        return {
+            "title": scrub(record["title"].strip()),
+            "start": self._moment(record["date"]).isoformat(),
+            "alert": int(minutes) if _is_true(record.get("notify")) else None,
+        }
+
+    def lists(self) -> Iterator[Json]:
+        left = MAX_ITEMS
+        for category, lists in self.source.read(self.source.data / "lists.yml", dict).items():
+            if not isinstance(lists, dict | None):
+                self.report.skip(f"the lists under {category}", "they are damaged.")
+                continue
+            for name, details in (lists or {}).items():
+                items = (details.get("items") if isinstance(details, dict) else details) or []
+                if not isinstance(items, list) or any(isinstance(i, list | dict) for i in items):
+                    self.report.skip(f"the list {name}", "its items are not lines of text.")
+                    continue
+                if (left := left - len(items) - 1) < 0:
+                    return self.report.skip("the rest of lists.yml", "it has over 100,000 items.")
+                if isinstance(details, dict) and _is_true(details.get("pinned")):
+                    self.report.adapt("A pinned list is read when needed, not with every message")
+                texts = [scrub(str(item)) for item in items if item not in (None, "")]
+                yield {"name": str(name), "category": str(category), "items": texts}
+        return None
+
+    def notes(self) -> Iterator[Json]:
+        folder = self.source.data / "notes"
+        for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+            if path.suffix.lower() != ".md":
+                self.report.skip(self.source.name(path), "it is not a Markdown note.")
+            elif (text := self.source.read(path, str)) or not path.stat().st_size:
+                place = "/".join(path.relative_to(folder).parts[:-1])
+                modified = path.stat().st_mtime
+                yield {"title": path.stem, "text": text, "folder": place, "modified": modified}
+
+    def cards(self) -> Iterator[tuple[str, Json]]:
+        """Each with the name by which chats refer to it."""
+        for name, card in self.source.read(self.source.data / "characters.json", dict).items():
+            if not isinstance(card, dict):
+                self.report.skip(f"the character {name}", "it is damaged.")
+            elif isinstance(data := card.get("data"), dict):
+                yield name, {"card": card | {"data": data | {"name": data.get("name") or name}}}
+            else:
+                if "identity" in card and "description" not in card:
+                    card = {"description": card.pop("identity"), **card}
+                    self.report.adapt("An early kind of character became a V1 card")
+                yield name, {"card": card | {"name": card.get("name") or name}}
+
+    def persona(self) -> Iterator[Json]:
+        user = self.source.read(self.source.data / "character_user.json", dict)
+        if user.get("name") or user.get("profile"):
+            yield {"persona": user.get("name") or "User", "description": user.get("profile") or ""}
+
+
+def _is_true(value: Any) -> bool:
+    return str(value).strip().lower() in ("true", "1", "yes")

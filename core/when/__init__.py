@@ -4,7 +4,7 @@
 """
 
 from core.when.moments import Unclear, at_wall, describe, describe_length
-from core.when.phrases import duration, extract, parse
+from core.when.phrases import duration, extract, is_phrase, parse
 from core.when.repeat import Repeat
 from core.when.resolve import When
 
@@ -17,5 +17,6 @@ __all__ = [
     "describe_length",
     "duration",
     "extract",
+    "is_phrase",
     "parse",
 ]

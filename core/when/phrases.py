@@ -46,18 +46,29 @@ def parse(phrase: str, now: datetime, *, allow_past: bool = False, backward: boo
 
     With `backward`, "monday" and "3 may" are the latest ones, today included, not the next.
     """
-    text = " ".join(phrase[: MAX_PHRASE * 4].split()).translate(_LOWER).rstrip(_CLOSERS)
-    if not text:
+    if not phrase.strip():
         raise Unclear("When? For example “in 20 minutes” or “tomorrow 9am”.")
-    if re.fullmatch(words.LENGTH, text) and not re.fullmatch(r"(1\d|2[0-3]|0\d)h\d\d", text):
-        text = f"in {text}"
-    run = _run_at(text, 0, spans=True) if len(text) <= MAX_PHRASE else None
-    if run is None or run.end < len(text):
+    if (said := _whole(phrase)) is None:
         raise Unclear(
             f"I couldn't read “{clip(phrase, 60)}” as a time. When did you mean? "
             "For example “in 20 minutes”, “friday 9am” or “every day at 8”."
         )
-    return resolve(run.said, Outlook(now, allow_past or backward, backward))
+    return resolve(said, Outlook(now, allow_past or backward, backward))
+
+
+def is_phrase(text: str) -> bool:
+    """Whether all of `text` is meant as a time, even an impossible one."""
+    return _whole(text) is not None
+
+
+def _whole(phrase: str) -> Said | None:
+    text = " ".join(phrase[: MAX_PHRASE * 4].split()).translate(_LOWER).rstrip(_CLOSERS)
+    if len(text) > MAX_PHRASE:
+        return None
+    if re.fullmatch(words.LENGTH, text) and not re.fullmatch(r"(1\d|2[0-3]|0\d)h\d\d", text):
+        text = f"in {text}"
+    run = _run_at(text, 0, spans=True)
+    return run.said if run and run.end == len(text) else None
 
 
 def extract(

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, fields
 from datetime import date, datetime, time, timedelta, tzinfo
+from itertools import pairwise
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -124,7 +125,7 @@ class Repeat:
     def _step(self) -> timedelta | None:
         """The gap between the times of a day, if it is always the same."""
         marks = [datetime.combine(self.first, clock) for clock in self.times]
-        gaps = {later - earlier for earlier, later in zip(marks, marks[1:], strict=False)}
+        gaps = {later - earlier for earlier, later in pairwise(marks)}
         return gaps.pop() if len(gaps) == 1 else None
 
     def _rhythm(self) -> str:

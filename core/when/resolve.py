@@ -22,6 +22,8 @@ class When:
     repeat: Repeat | None = None
     end: datetime | None = None  # from "2-3pm" or "for 2 days"; the moment it is over
     usual: time | None = None  # "in 3 days" names no time of day, but suggests the present one
+    local: bool = True  # it means the user's wall clock, unlike "in 2 hours" or "9:00 UTC"
+    has_day: bool = True  # False for a time of day alone, such as "3pm"
 
     def timed(self, default: time, now: datetime) -> "When":
         """The same with a time of day, for things that need one."""
@@ -30,7 +32,7 @@ class When:
         clock = self.usual or default
         if self.repeat:
             repeat = replace(self.repeat, times=(clock,))
-            return When(_first(repeat, now), True, repeat)
+            return When(_first(repeat, now), True, repeat, local=self.local)
         start = at_wall(self.start.date(), clock, now.tzinfo)
         if start.timestamp() <= now.timestamp():
             raise Unclear(f"What time {describe(start, now, False)}? For example “at 17:00”.")
@@ -46,7 +48,10 @@ def resolve(said: Said, outlook: Outlook) -> When:
         if abs(when.start.year - now.year) > MAX_YEARS + 50 * outlook.allow_past:
             raise OverflowError
         end = when.end and when.end.astimezone(now.tzinfo)
-        return replace(when, start=when.start.astimezone(now.tzinfo), end=end)
+        elapsed = when.repeat.unit == "second" if when.repeat else said.shift and said.shift.seconds
+        local = not (said.zone or elapsed)
+        start, has_day = when.start.astimezone(now.tzinfo), said.dated or bool(repeats)
+        return replace(when, start=start, end=end, local=local, has_day=has_day)
     except (OverflowError, ValueError, OSError):  # how datetime refuses a year it cannot hold
         raise Unclear(f"That is over {MAX_YEARS} years away. When did you mean?") from None
 
@@ -122,7 +127,7 @@ def _at_clock(said: Said, offset: timedelta, outlook: Outlook) -> datetime:
     """The first reading that is still ahead, or failing that the plainest."""
     now, day = outlook.now, day_of(said, outlook, timed=True)
     readings = [_on(day, offset, now.tzinfo)]
-    undated = said.day is None and not (said.weekdays or said.shift or said.week or said.month)
+    undated = not said.dated
     if outlook.backward:
         ahead = undated and readings[0].timestamp() > now.timestamp()
         return _on(day - timedelta(1), offset, now.tzinfo) if ahead else readings[0]

@@ -46,6 +46,11 @@ class Said:
         return bool(self.every or self.recurs or self.cron)
 
     @property
+    def dated(self) -> bool:
+        days = self.day, self.weekdays, self.shift, self.week, self.month
+        return any(part is not None for part in days)
+
+    @property
     def timed(self) -> bool:
         return bool(self.clocks or self.cron or (self.shift and not any(self.shift[:2])))
 
@@ -56,7 +61,7 @@ class Said:
         added = {key: value for key, value in vars(other).items() if value is not None}
         if any(getattr(self, key) is not None for key in added if key != "recurs"):
             return None
-        both = replace(self, **added)  # type: ignore[arg-type]
+        both = replace(self, **added)
         if both.shift and both.shift.seconds and (both.clocks or both.part or both.weekdays):
             return None
         if both.shift and not any(both.shift[:2]) and both.day not in (None, 0):

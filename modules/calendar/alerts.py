@@ -1,0 +1,86 @@
+"""Telling the owner that an event is coming."""
+
+from datetime import datetime, timedelta
+
+from core import when
+from core.base.text import literal
+from core.module import Module, Timer
+
+from . import words
+from .book import Alert, Book
+from .event import Event, Occurrence
+
+DAY = 86400
+LATE_SECONDS = 60
+
+
+def following(event: Event, now: datetime, catch_up: bool = False) -> Alert | None:
+    """Its next alert. With `catch_up`, an event too near for its alerts gets one at its start."""
+    moment = now.timestamp()
+    if not event.leads or not now.tzinfo or event.last + DAY < moment:
+        return None
+    since, reach = max(moment, event.first) - DAY, max(*event.leads, 0)
+    for days in (10, 70, 400, 3000):
+        alerts = []
+        for each in event.between(since, since + reach + days * DAY, now.tzinfo):
+            start, times = each.start.timestamp(), _times(each)
+            if catch_up and times and max(times) <= moment:
+                times.append(start)
+            alerts += [(due, start) for due in times if due > moment]
+        if alerts:
+            return min(alerts)
+    return None
+
+
+def _times(each: Occurrence) -> list[float]:
+    if each.all_day:  # "at 9 that morning" is by the clock, also on the day that it changes
+        return [(each.start - timedelta(seconds=lead)).timestamp() for lead in each.leads]
+    return [each.start.timestamp() - lead for lead in each.leads]
+
+
+def fire(module: Module, book: Book, timer: Timer) -> None:
+    """After downtime only the latest alert is sent, and none for what ended over a day ago."""
+    manager, now = module.manager, module.manager.now()
+    moment = now.timestamp()
+    if not (event := book.get(int(timer.key.partition(":")[2]))):
+        return
+    near = event.between(
+        moment - DAY, max(moment + max(event.leads or [0]), timer.payload) + DAY, manager.zone
+    )
+    missed = [
+        each
+        for each in near
+        if each.start.timestamp() == timer.payload
+        or any(timer.due <= due <= moment for due in _times(each))
+    ]
+    upcoming = following(event, now)
+    with book.db.transaction():
+        if module.timers.get(timer.key) != timer:
+            return  # it was edited meanwhile
+        book.arm(event.id, upcoming)
+        if missed:
+            latest = max(missed, key=lambda each: each.start.timestamp())
+            slot = manager.plugins.get("channel", event.channel)
+            named = slot and manager.plugins.wanted(slot)
+            address = manager.homes.on(event.channel) if named else manager.homes.address
+            manager.outbox.post(address, _text(latest, now, moment - timer.due > LATE_SECONDS))
+
+
+def _text(each: Occurrence, now: datetime, late: bool) -> str:
+    minutes = round((each.start.timestamp() - now.timestamp()) / 60)
+    soon = f" (in {when.describe_length(timedelta(minutes=minutes))})" if 0 < minutes < 180 else ""
+    said = f"📅 {words.named(each)}, {words.timing(each, now)}{soon}"
+    return literal(said) + (" (this alert is late)" if late else "")
+
+
+def follow_zone(module: Module, book: Book) -> None:
+    """All-day events begin at another moment once the zone has changed."""
+    before, now = module.store.get("zone"), module.manager.now()
+    if before == str(now.tzinfo):
+        return
+    with book.db.transaction(durable=before is not None):
+        for timer in module.timers.upcoming() if before else ():
+            kind, _, id = timer.key.partition(":")
+            if kind == "alert" and timer.due > now.timestamp() and (event := book.get(int(id))):
+                book.arm(event.id, following(event, now))
+        module.store["zone"] = str(now.tzinfo)

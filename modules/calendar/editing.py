@@ -1,0 +1,186 @@
+"""Making and changing events. Whatever else an imported event holds is left as it is."""
+
+import uuid
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo
+
+import icalendar
+
+from core import UserError, when
+
+from . import ics, rules
+from .event import Event, Occurrence, moment
+from .ics import Part
+
+ALL_DAY_ALERT = timedelta(hours=-9)  # that morning
+
+
+@dataclass
+class Edit:
+    """None leaves a thing as it is."""
+
+    title: str | None = None
+    place: str | None = None
+    time: when.When | None = None
+    length: timedelta | None = None
+    alerts: list[timedelta] | None = None  # how long before
+
+
+def create(edit: Edit, now: datetime, uid: str = "", channel: str = "") -> Event:
+    part = icalendar.Event()
+    part.add("UID", uid or f"{uuid.uuid4()}@wick")
+    _apply(part, edit, now)
+    return _packed([part], [], channel=channel)
+
+
+def change(event: Event, edit: Edit, now: datetime, one: Occurrence | None) -> Event:
+    """All of the event, or with `one` only that occurrence."""
+    parts, zones = ics.unpack(event)
+    main = ics.master(parts)
+    if one:
+        part = _exception(event, one, parts)
+        parts = [*(each for each in parts if each is not part), part]
+        _apply(part, edit, now)
+    else:
+        before = main.start
+        _apply(main, edit, now)
+        if edit.time and edit.time.repeat:  # exceptions to the old rule mean nothing now
+            parts = [main]
+            main.pop("EXDATE", None)
+            main.pop("RDATE", None)
+        for part in parts:
+            if part is not main:
+                _apply(part, Edit(edit.title, edit.place, alerts=edit.alerts), now)
+        if main.start != before:
+            _retime_exceptions(main, parts, before)
+    return _packed(parts, zones, outside=event.outside, channel=event.channel, id=event.id)
+
+
+def skip(event: Event, one: Occurrence, now: datetime) -> Event:
+    parts, zones = ics.unpack(event)
+    part, main = _exception(event, one, parts), ics.master(parts)
+    if "RECURRENCE-ID" in main:  # only single occurrences of this series are known
+        _set(part, "STATUS", "CANCELLED")
+    else:
+        main.add("EXDATE", part["RECURRENCE-ID"].dt)
+        parts = [each for each in parts if each is not part]
+    _touch(main, now)
+    return _packed(parts, zones, outside=event.outside, channel=event.channel, id=event.id)
+
+
+def _packed(parts: list[Part], zones: list[Part], **more: object) -> Event:
+    try:
+        return ics.pack(parts, zones, **more)
+    except (ValueError, OverflowError) as error:
+        raise UserError(f"I can't keep that event: {error}.") from None
+
+
+def _exception(event: Event, one: Occurrence, parts: list[Part]) -> Part:
+    """The VEVENT that stands for one occurrence: one of `parts`, or a new one."""
+    at, zone = one.start.timestamp(), one.start.tzinfo or UTC
+    found = ics.components(event, at, at)
+    shown = next(part for part in found if moment(part.start, zone).timestamp() == at)
+    original = shown.get("RECURRENCE-ID", shown["DTSTART"]).dt
+    for part in parts:
+        if "RECURRENCE-ID" in part and part["RECURRENCE-ID"].dt == original:
+            return part
+    part = icalendar.Event.from_ical(shown.to_ical())
+    _set(part, "RECURRENCE-ID", original)
+    return part
+
+
+def _retime_exceptions(main: Part, parts: list[Part], before: date) -> None:
+    """Exceptions name their occurrence by its time, so they move with the series."""
+    start = main.start
+
+    def moved(old: date) -> date:
+        zone = before.tzinfo if isinstance(before, datetime) else None
+        day = (old.astimezone(zone) if zone else old).date() if isinstance(old, datetime) else old
+        day += _day_of(start) - _day_of(before)
+        return datetime.combine(day, start.timetz()) if isinstance(start, datetime) else day
+
+    skipped = [each.dt for line in ics.listed(main.pop("EXDATE", None)) for each in line.dts]
+    for old in skipped:
+        main.add("EXDATE", moved(old))
+    for part in parts:
+        if "RECURRENCE-ID" in part:
+            _set(part, "RECURRENCE-ID", moved(part["RECURRENCE-ID"].dt))
+
+
+def _day_of(value: date) -> date:
+    return value.date() if isinstance(value, datetime) else value
+
+
+def _apply(part: Part, edit: Edit, now: datetime) -> None:
+    if edit.title is not None:
+        _set(part, "SUMMARY", edit.title)
+    if edit.place is not None:
+        _set(part, "LOCATION", edit.place)
+    if edit.time or edit.length:
+        _place_in_time(part, edit, now.tzinfo or UTC)
+    if edit.alerts is not None:
+        part.subcomponents = [each for each in part.subcomponents if each.name != "VALARM"]
+        for lead in edit.alerts:
+            alarm = icalendar.Alarm()
+            alarm.add("ACTION", "DISPLAY")
+            alarm.add("DESCRIPTION", ics.title_of(part))
+            alarm.add("TRIGGER", -lead)
+            part.add_component(alarm)
+    _touch(part, now)
+
+
+def _place_in_time(part: Part, edit: Edit, zone: tzinfo) -> None:
+    """What the edit does not say (the day, the time of day, the length) stays as it was."""
+    new, length = edit.time, edit.length
+    start, end = (part.start, part.end) if "DTSTART" in part else (None, None)
+    if start and end:
+        start, end, timed = moment(start, zone), moment(end, zone), isinstance(start, datetime)
+    else:
+        timed = False
+    if new and new.end:
+        length = _between(new.start, new.end, new.has_time)
+    if length is None and start and end and (timed or not (new and new.has_time)):
+        length = _between(start, end, timed)
+    begin: date = part.start if "DTSTART" in part else date.min
+    if new:
+        day = start.date() if start and not new.has_day else new.start.date()
+        clock = new.start.time() if new.has_time else start.time() if start and timed else None
+        if clock is None or (new.end and not new.has_time):
+            begin = day
+        elif new.repeat and new.repeat.zone:
+            begin = new.start.astimezone(ZoneInfo(new.repeat.zone))
+        else:  # iCalendar can only name the repeated hour's second turn in UTC
+            begin = new.start.astimezone(UTC) if clock.fold else when.at_wall(day, clock, zone)
+        if new.repeat:
+            _set(part, "RRULE", rules.from_repeat(new.repeat, begin))
+    length = length or timedelta(hours=1 if isinstance(begin, datetime) else 24)
+    if not isinstance(begin, datetime) and length.seconds:
+        raise UserError("What time does it start? Without one, it lasts whole days.")
+    part.pop("DURATION", None)
+    _set(part, "DTSTART", begin)
+    _set(part, "DTEND", _after(begin, length))
+
+
+def _between(start: datetime, end: datetime, timed: bool) -> timedelta:
+    return end.astimezone(UTC) - start.astimezone(UTC) if timed else end.date() - start.date()
+
+
+def _after(begin: date, length: timedelta) -> date:
+    if isinstance(begin, datetime) and begin.tzinfo:
+        end = (begin.astimezone(UTC) + length).astimezone(begin.tzinfo)
+        return end.astimezone(UTC) if end.fold else end
+    return begin + length
+
+
+def _touch(part: Part, now: datetime) -> None:
+    """A higher SEQUENCE keeps an older file from overwriting the change."""
+    _set(part, "SEQUENCE", int(part.get("SEQUENCE", -1 if "DTSTAMP" not in part else 0)) + 1)
+    for name in ("DTSTAMP", "LAST-MODIFIED"):
+        _set(part, name, now.astimezone(UTC).replace(microsecond=0))
+
+
+def _set(part: Part, name: str, value: object) -> None:
+    part.pop(name, None)
+    if value != "":
+        part.add(name, value.replace(microsecond=0) if isinstance(value, datetime) else value)

@@ -1,0 +1,87 @@
+"""An event as it is kept, and one occurrence of it.
+
+The iCalendar text is the truth. The other fields repeat what is needed most, so that a day without
+repeating events can be shown without loading the iCalendar libraries.
+"""
+
+from datetime import date, datetime, time, tzinfo
+
+import msgspec
+
+from core import when
+
+FOREVER = 1e12
+MAX_BYTES = 30_000_000  # of one file or subscription
+
+
+class Occurrence(msgspec.Struct, frozen=True):
+    """Its times are in the user's zone. An all-day one runs from midnight to midnight."""
+
+    event: "Event"
+    title: str
+    place: str
+    start: datetime
+    end: datetime
+    all_day: bool
+    busy: bool
+    leads: tuple[float, ...]  # how many seconds before the start each alert comes
+
+    def overlaps(self, begin: float, end: float) -> bool:
+        start = self.start.timestamp()
+        return start < end and (self.end.timestamp() > begin or start >= begin)
+
+
+class Event(msgspec.Struct, frozen=True):
+    uid: str
+    ical: str  # a calendar with this event, its exceptions and any zone of its own
+    title: str
+    place: str
+    start: str  # ISO: a date, a time with an offset, or one that is the same in every zone
+    end: str
+    first: float  # timestamps that enclose every occurrence, in any zone
+    last: float
+    repeats: str  # in words; empty for a single event
+    busy: bool
+    leads: tuple[float, ...]
+    revision: tuple[int, float]  # its SEQUENCE and LAST-MODIFIED
+    digest: str
+    outside: bool = False  # imported, so a stranger may have written it
+    channel: str = ""  # for its alerts; empty: the home channel
+    feed: int = 0
+    id: int = 0
+
+    def between(self, begin: float, end: float, zone: tzinfo) -> list[Occurrence]:
+        if self.repeats:
+            from . import ics
+
+            found = ics.expand(self, begin, end, zone)
+        else:
+            start, over = moment(read(self.start), zone), moment(read(self.end), zone)
+            all_day = "T" not in self.start
+            found = [
+                Occurrence(
+                    self, self.title, self.place, start, over, all_day, self.busy, self.leads
+                )
+            ]
+        return [each for each in found if each.overlaps(begin, end)]
+
+    def following(self, since: float, zone: tzinfo) -> Occurrence | None:
+        """The first occurrence that is not over at `since`."""
+        since = max(since, self.first)
+        for days in (40, 400, 3000):
+            if since <= self.last and (found := self.between(since, since + days * 86400, zone)):
+                return min(found, key=lambda each: each.start.timestamp())
+        return None
+
+
+def read(iso: str) -> date:
+    return datetime.fromisoformat(iso) if "T" in iso else date.fromisoformat(iso)
+
+
+def moment(value: date, zone: tzinfo) -> datetime:
+    """A date, a floating time or a zoned time, on the clocks of `zone`."""
+    if not isinstance(value, datetime):
+        return when.at_wall(value, time(), zone)
+    return (
+        value.astimezone(zone) if value.tzinfo else when.at_wall(value.date(), value.time(), zone)
+    )

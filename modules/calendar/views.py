@@ -1,0 +1,167 @@
+"""The calendar as a list in a chat, as a panel and as part of Today."""
+
+from collections import defaultdict
+from datetime import date, time, timedelta
+from typing import TYPE_CHECKING
+
+from core import when
+from core.base.text import clip, literal
+from core.panels import Action, Block, Entry, Field, Form, Item, Link, Search, Section, Tabs
+
+from . import words
+from .book import Book
+from .desk import Desk
+from .event import Occurrence
+from .exchange import Exchange
+
+if TYPE_CHECKING:
+    from core.manager import Manager
+
+MAX_LISTED = 60
+MAX_IN_PANEL = 400
+_TABS = {"Next 7 days": "", "Next week": "next week", "30 days": "30 days", "Year": "365 days"}
+
+
+class Views:
+    def __init__(self, manager: "Manager", book: Book, desk: Desk, exchange: Exchange) -> None:
+        self._manager = manager
+        self._book = book
+        self._desk = desk
+        self._exchange = exchange
+
+    def _find(self, text: str) -> tuple[list[Occurrence], tuple[date, date] | None]:
+        """By days if `text` names any, else by title."""
+        now = self._manager.now()
+        if days := words.read_days(text[: words.MAX_TYPED], now):
+            return self._desk.shown(self._book.between(*words.edges(*days, now))), days
+        return self._desk.search(text), None
+
+    def _day(self, day: date) -> str:
+        return when.describe(
+            when.at_wall(day, time(), self._manager.zone), self._manager.now(), False
+        )
+
+    def listing(self, text: str) -> str:
+        (found, days), now = self._find(text), self._manager.now()
+        if not found and days:
+            first, last = self._day(days[0]), self._day(days[1] - timedelta(1))
+            return f"Nothing planned for {first}" + ("." if first == last else f" to {last}.")
+        if not found:
+            return f"No event matches “{literal(clip(text, 60))}”."
+        lines = [
+            literal(f"- {words.timing(each, now)}: {words.named(each)} (#{each.event.id})")
+            for each in found[:MAX_LISTED]
+        ]
+        more = len(found) - len(lines)
+        return "\n".join([*lines, f"- and {more:,} more"] if more else lines)
+
+    def entries(self, day: date) -> list[Entry]:
+        begin, end = words.edges(day, day + timedelta(1), self._manager.now())
+        entries = []
+        for each in self._desk.shown(self._book.between(begin, end)):
+            start, over = each.start.timestamp(), each.end.timestamp()
+            whole = each.all_day or (start <= begin and over >= end)
+            lead = "" if whole else f"{each.start:%H:%M}" if start >= begin else "00:00"
+            until = "All day" if whole else f"until {each.end:%H:%M}" if begin < over <= end else ""
+            detail = " · ".join(filter(None, [until if over > start else "", each.place]))
+            link = Link(panel="calendar", query={"q": day.isoformat()})
+            item = Item(each.title, detail, lead, link=link)
+            times = (None, None) if whole else (max(start, begin), over)
+            entries.append(Entry("event", item, *times))
+        return entries
+
+    def screen(self, query: dict[str, str]) -> list[Block]:
+        chosen = query.get("days", "")
+        text = Field("text", "What and when", placeholder="Dentist friday 2-3pm", required=True)
+        tabs = [
+            Link(label, {"days": days}, current=days == chosen) for label, days in _TABS.items()
+        ]
+        blocks: list[Block] = [
+            Form(Action("Add", "capture", fields=[text], tone="primary")),
+            Tabs(tabs),
+            Search("A title, or a day such as 5 march"),
+        ]
+        try:
+            found, days = self._find(query.get("q", "").strip() or chosen)
+            empty = "Nothing planned." if days else "No event matches."
+        except when.Unclear as question:
+            found, days, empty = [], None, str(question)
+        by_day: dict[date, list[Occurrence]] = defaultdict(list)
+        for each in found[:MAX_IN_PANEL]:
+            by_day[max(each.start.date(), days[0] if days else date.min)].append(each)
+        feeds = self._exchange.feeds()
+        for day, events in by_day.items():
+            title = self._day(day)
+            rows = [self._row(each, events, feeds) for each in events]
+            blocks.append(Section(title[0].upper() + title[1:], rows))
+        if not found or len(found) > MAX_IN_PANEL:
+            more = f"{len(found) - MAX_IN_PANEL:,} more follow. Search for a day to see them."
+            blocks.append(Section(empty=more if found else empty))
+        return [*blocks, self._sources(feeds)]
+
+    def _row(self, each: Occurrence, that_day: list[Occurrence], feeds: dict[int, str]) -> Item:
+        event, span = each.event, (each.start.timestamp(), each.end.timestamp())
+        busy = [other for other in that_day if other.busy and not other.all_day]
+        clash = each in busy and any(other is not each and other.overlaps(*span) for other in busy)
+        long = each.end - each.start > timedelta(1)
+        detail = [
+            words.timing(each, self._manager.now()) if long else "",
+            each.place,
+            event.repeats,
+        ]
+        return Item(
+            each.title,
+            " · ".join(filter(None, detail)),
+            words.hours(each),
+            tags=[
+                *(["clash"] if clash else []),
+                *([feeds[event.feed]] if event.feed in feeds else []),
+            ],
+            actions=[] if event.feed else _actions(each),
+        )
+
+    def _sources(self, feeds: dict[int, str]) -> Section:
+        rows = [
+            Item(
+                name,
+                self._exchange.status(id),
+                actions=[
+                    Action("Update now", "refresh"),
+                    Action("Unsubscribe", "unsubscribe", {"name": f"#{id}"}, tone="danger"),
+                ],
+            )
+            for id, name in feeds.items()
+        ]
+        address = [
+            Field("url", "Address", placeholder="https://… or webcal://…", required=True),
+            Field("name", "Name, if you like"),
+        ]
+        file = Field("file", "An iCalendar (.ics) file", "file", required=True)
+        actions: list[Action | Link] = [
+            Action("Subscribe", "subscribe", fields=address),
+            Action("Import", "upload", fields=[file]),
+            Link("Export", download="/v1/calendar.ics"),
+        ]
+        return Section("Other calendars", rows, "Bring in Google, Apple or Outlook.", actions)
+
+
+def _actions(each: Occurrence) -> list[Action]:
+    which = {"event": f"#{each.event.id}"}
+    this = {**which, "on": each.start.isoformat(timespec="seconds")}
+    fields = [
+        Field("title", "Title", value=each.title, required=True),
+        Field("when", "A new time, if it changes", placeholder="friday 2-3pm"),
+        Field("place", "Place", value=each.place),
+        Field("alert", "A new alert, such as 30 min or off", placeholder=words.alerts(each.leads)),
+    ]
+    if not each.event.repeats:
+        return [
+            Action("Edit", "edit", which, fields),
+            Action("Delete", "delete", which, tone="danger"),
+        ]
+    return [
+        Action("Edit this one", "edit", this, fields),
+        Action("Edit all", "edit", which, fields),
+        Action("Leave out", "delete", this),
+        Action("Delete all", "delete", which, tone="danger"),
+    ]

@@ -1,0 +1,167 @@
+"""What happens when a timer is due. Each step is one transaction, so a crash repeats nothing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from zoneinfo import ZoneInfo
+
+from core import when
+from core.base.text import literal
+from core.data.outbox import ANYWHERE
+from core.module import Address, Button, Module, Timer
+from core.turn import OWNER
+
+from . import quiet
+from .book import Book, Reminder, again, regular
+
+LATE_SECONDS = 60
+NAGS_AT_FIRST_PACE = 6  # later ones are at least an hour apart
+
+
+class Delivery:
+    """A timer's payload may hold `due` (when it was first due) and `nags` (how many so far)."""
+
+    def __init__(self, module: Module, book: Book) -> None:
+        self._module = module
+        self._manager = module.manager
+        self._timers = module.timers
+        self._book = book
+
+    def fire(self, timer: Timer) -> None:
+        now, payload = self._manager.now(), timer.payload or {}
+        with self._book.db.transaction():
+            if self._timers.get(timer.key) != timer:
+                return  # it was changed on its way here
+            self._timers.cancel(timer.key)
+            reminder = self._book.get(int(timer.key.partition(":")[2]))
+            if reminder is None or reminder.paused:
+                return
+            due = payload.get("due", timer.due)
+            if over := self.held_until(reminder, now.timestamp()):
+                self._timers.set(timer.key, over, {**payload, "due": due})
+            elif payload.get("nags"):
+                self._nag(reminder, payload["nags"])
+            else:
+                if timer.key == regular(reminder.id):
+                    self.advance(reminder, now.timestamp())
+                held = due != timer.due and now.timestamp() - timer.due <= LATE_SECONDS
+                self.run(reminder, due, "held for quiet hours" if held else "late")
+
+    def held_until(self, reminder: Reminder, moment: float) -> float | None:
+        if reminder.urgent or reminder.person != OWNER:
+            return None
+        over = quiet.over_at(self._module.config["quiet_hours"], self._manager.local(moment))
+        return over.timestamp() if over else None
+
+    def advance(self, reminder: Reminder, moment: float) -> None:
+        """Set the regular timer to the first time after `moment`, if there is one."""
+        rule = reminder.rule
+        if rule and (following := rule.after(self._manager.local(moment))):
+            self._timers.set(regular(reminder.id), following.timestamp())
+        else:
+            self._timers.cancel(regular(reminder.id))
+
+    def run(self, reminder: Reminder, due: float, excuse: str = "late") -> None:
+        """Deliver a reminder, or queue a task."""
+        now = self._manager.clock.time()
+        note = ""
+        if now - due > LATE_SECONDS:
+            then = when.describe(self._manager.local(due), self._manager.now())
+            note = f"{excuse}: it was due {then}"
+        if reminder.task:
+            if not any(
+                run.state in ("queued", "running") for run in self._book.runs(reminder.id, 1)
+            ):
+                self._book.log(reminder.id, due, now, "queued", note)
+            return
+        self._book.log(reminder.id, due, now, "sent", note)
+        text = f"⏰ {literal(reminder.text)}" + (f" ({note})" if note else "")
+        self.post(reminder, text, self._buttons(reminder))
+        if reminder.nag:
+            self._timers.set(again(reminder.id), now + reminder.nag, {"nags": 1})
+        else:
+            self._timers.cancel(again(reminder.id))
+
+    def destination(self, reminder: Reminder) -> tuple[Address, str]:
+        """The address, and the chat there; no chat means the one that is open."""
+        maker, homes = reminder.maker, self._manager.homes
+        if reminder.channel not in ("", maker.address.channel) and self.is_on(reminder.channel):
+            return homes.on(reminder.channel), ""
+        if reminder.person == OWNER and not self.is_on(maker.address.channel):
+            # A channel that is down is waited for, but not one that was switched off.
+            return homes.address if self.is_on(homes.address.channel) else ANYWHERE, ""
+        return maker.address, maker.chat
+
+    def is_on(self, channel: str) -> bool:
+        """In this run or in the settings, since `wick chat` starts only the terminal."""
+        plugins = self._manager.plugins
+        slot = plugins.get("channel", channel)
+        return bool(slot and (plugins.wanted(slot) or plugins.wanted(replace(slot, forced=None))))
+
+    def post(self, reminder: Reminder, text: str, buttons: Sequence[Button] = ()) -> None:
+        address, chat = self.destination(reminder)
+        self._manager.outbox.post(address, text, chat=chat, person=reminder.person, buttons=buttons)
+
+    def _buttons(self, reminder: Reminder) -> list[Button]:
+        minutes = self._module.config["snooze_minutes"]
+        return [
+            Button("Done", f"/done #{reminder.id}"),
+            Button(f"Snooze {minutes} min", f"/snooze #{reminder.id}"),
+            Button("In an hour", f"/snooze #{reminder.id} 1h"),
+        ]
+
+    def _nag(self, reminder: Reminder, number: int) -> None:
+        if not (reminder.nag and self._book.standing(reminder).waiting):
+            return
+        places = [self.destination(reminder), *((other, "") for other in self._others(reminder))]
+        first = (number - 1) % len(places)
+        # Nags would only pile up for a channel that has not delivered what it was given.
+        stuck = self._manager.outbox.counts()
+        for address, chat in places[first:] + places[:first]:
+            if address.channel not in stuck or not self._waits_for(address):
+                self._manager.outbox.post(
+                    address,
+                    f"⏰ Still open: {literal(reminder.text)} (`/done` or `/snooze`)",
+                    chat=chat,
+                    person=reminder.person,
+                    buttons=self._buttons(reminder),
+                )
+                break
+        gap = reminder.nag if number < NAGS_AT_FIRST_PACE else max(reminder.nag, 3600)
+        due = self._manager.clock.time() + gap
+        self._timers.set(again(reminder.id), due, {"nags": number + 1})
+
+    def _waits_for(self, address: Address) -> bool:
+        waiting = self._manager.outbox.waiting(address.channel)
+        return any(message.address == address for _, message in waiting)
+
+    def _others(self, reminder: Reminder) -> list[Address]:
+        """Where else the owner can be reached: chat platforms that they have written from first."""
+        if reminder.person != OWNER:
+            return []
+        running = [slot.name for slot in self._manager.plugins.running("channel")]
+        chosen = [str(name).lower() for name in self._module.config["nag_channels"]]
+        here = self.destination(reminder)[0].channel
+        names = [name for name in chosen or running if name in running and name != here]
+        others = [self._manager.homes.on(name) for name in names]
+        return others if chosen else sorted(others, key=lambda address: not address.room)
+
+    def follow_zone(self) -> None:
+        """After a change of zone, give each timer the wall-clock time that it had."""
+        store, zone = self._module.store, self._manager.zone
+        if (before := store.get("zone")) == str(zone):
+            return
+        with self._book.db.transaction(durable=before is not None):
+            for each in self._book.all() if before else ():
+                if each.regular and each.reminder.local:
+                    due = (each.regular.payload or {}).get("due", each.regular.due)
+                    old = self._manager.local(due).astimezone(ZoneInfo(str(before)))
+                    moved = when.at_wall(old.date(), old.time(), zone)
+                    self._timers.set(each.regular.key, moved.timestamp())
+            store["zone"] = str(zone)
+
+    def drop_served(self) -> None:
+        """Undo puts timers back as they were, even one whose reminder has arrived since."""
+        with self._book.db.transaction():
+            for each in self._book.all():
+                if each.last and each.regular and each.regular.due <= each.last.time:
+                    self.advance(each.reminder, each.last.time)

@@ -1,0 +1,189 @@
+"""Reminders as a list in a chat, as a panel and as part of Today."""
+
+from datetime import date, time, timedelta
+from typing import TYPE_CHECKING
+
+from core import when
+from core.api.matching import matches
+from core.base.text import clip, literal
+from core.panels import Action, Block, Entry, Field, Form, Item, Link, Search, Section
+from core.turn import OWNER
+
+from .book import Book, Run, Standing
+from .desk import Desk
+
+if TYPE_CHECKING:
+    from core.manager import Manager
+
+HERE = "where it was made"
+MAX_LISTED = 100
+STAYS_OPEN = 3 * 86400  # after that, an unanswered reminder leaves the lists
+
+_STATES = {
+    "sent": "Sent",
+    "queued": "Waiting for its turn",
+    "running": "Running",
+    "answered": "Answered",
+    "silent": "Nothing to say",
+    "failed": "Failed",
+    "interrupted": "Interrupted",
+}
+
+
+class Views:
+    def __init__(self, manager: "Manager", book: Book, desk: Desk) -> None:
+        self._manager = manager
+        self._book = book
+        self._desk = desk
+
+    def _open(self, each: Standing) -> bool:
+        since = self._manager.clock.time() - STAYS_OPEN
+        return bool(each.waiting and each.last and (each.again or each.last.time > since))
+
+    def listing(self) -> str:
+        shown = [each for each in self._desk.mine() if each.active or self._open(each)]
+        if not shown:
+            return "No reminders. Try `/remind in 20 minutes to stretch`."
+        lines = [
+            f"- #{each.reminder.id} {literal(clip(each.reminder.text, 200))} · "
+            + literal(" · ".join([self._desk.timing(each), *self._tags(each)]))
+            for each in shown[:MAX_LISTED]
+        ]
+        more = len(shown) - len(lines)
+        return "\n".join([*lines, f"- and {more:,} later ones"] if more else lines)
+
+    def _tags(self, each: Standing) -> list[str]:
+        reminder = each.reminder
+        tags = {"task": reminder.task, "urgent": reminder.urgent, "open": self._open(each)}
+        return [tag for tag, applies in tags.items() if applies]
+
+    # The panel
+
+    def screen(self, query: dict[str, str]) -> list[Block]:
+        everyone = self._book.all()
+        mine = [each for each in everyone if each.reminder.person == OWNER]
+        if chosen := [each for each in mine if str(each.reminder.id) == query.get("id")]:
+            return self._detail(chosen[0])
+        blocks: list[Block] = [Form(_capture("Remind me", "capture", "in 20 minutes to stretch"))]
+        if len(mine) > 15:
+            blocks.append(Search("Find a reminder"))
+        if words := query.get("q", "").strip():
+            found = set(matches(words, {each.reminder.id: each.reminder.text for each in mine}))
+            mine = [each for each in mine if each.reminder.id in found]
+        groups: dict[str, list[Standing]] = {"open": [], "ahead": [], "paused": [], "over": []}
+        for each in mine:
+            later = "paused" if each.reminder.paused else "ahead" if each.active else "over"
+            groups["open" if self._open(each) else later].append(each)
+        groups["over"].reverse()
+        rows = {name: [self._row(e) for e in group[:MAX_LISTED]] for name, group in groups.items()}
+        others = [self._guest(e) for e in everyone if e.reminder.person != OWNER and e.active]
+        task = _capture("Schedule a task", "capture_task", "every weekday at 7, summarise my day")
+        ahead = Section("Coming up", rows["ahead"], "Nothing is coming up.", [task])
+        sections = [
+            Section("Waiting for you", rows["open"], layout="highlight"),
+            ahead,
+            Section("Paused", rows["paused"]),
+            Section("Earlier", rows["over"][:20], folded=True),
+            Section("Other people's", others[:MAX_LISTED], folded=True),
+        ]
+        return blocks + [each for each in sections if each.items or each is ahead]
+
+    def _row(self, each: Standing) -> Item:
+        reminder, which = each.reminder, {"reminder": f"#{each.reminder.id}"}
+        actions = []
+        if self._open(each):
+            actions += [
+                Action("Done", "tick", which, tone="primary"),
+                Action("Snooze", "nap", which),
+            ]
+        actions.append(Action("Edit", "edit", which, self._fields(each)))
+        if each.active:
+            step = "resume" if reminder.paused else "pause"
+            actions.append(Action(step.title(), step, which))
+        actions += [
+            Action("Run now", "run", which),
+            Action("Delete", "delete", which, tone="danger"),
+        ]
+        return Item(
+            reminder.text,
+            self._desk.timing(each),
+            tags=[tag for tag in self._tags(each) if tag != "open"],
+            actions=actions,
+            link=Link(query={"id": str(reminder.id)}),
+        )
+
+    def _fields(self, each: Standing) -> list[Field]:
+        reminder, plugins, rule = each.reminder, self._manager.plugins, each.reminder.rule
+        channels = [slot.name for slot in plugins.running("channel")]
+        now = rule.describe() if rule else self._desk.at(each.next or reminder.start)
+        fields = [
+            Field("text", "What", value=reminder.text, required=True),
+            Field("when", "A new time, if it changes", placeholder=now),
+            Field(
+                "channel",
+                "Send it to",
+                "select",
+                reminder.channel or HERE,
+                options=list(dict.fromkeys([HERE, *channels, reminder.channel or HERE])),
+            ),
+            Field("urgent", "Also in quiet hours", "boolean", reminder.urgent),
+        ]
+        nag = Field("nag", "Nag until it is done", "boolean", bool(reminder.nag))
+        return fields if reminder.task else [*fields, nag]
+
+    def _guest(self, each: Standing) -> Item:
+        """Their words are their own, but the owner can stop what costs tokens."""
+        reminder = each.reminder
+        stop = Action("Delete", "delete_any", {"id": reminder.id}, tone="danger")
+        title = f"A {reminder.noun} of {reminder.maker.name or reminder.person}"
+        return Item(title, self._desk.timing(each), actions=[stop])
+
+    def _detail(self, each: Standing) -> list[Block]:
+        runs = [self._run(run) for run in self._book.runs(each.reminder.id)]
+        return [
+            Section(each.reminder.noun.capitalize(), [self._row(each)], actions=[Link("Back")]),
+            Section("Recent runs", runs, "It has not run yet."),
+        ]
+
+    def _run(self, run: Run) -> Item:
+        return Item(f"{_STATES[run.state]}, {self._desk.at(run.time)}", run.note)
+
+    # Today
+
+    def entries(self, day: date) -> list[Entry]:
+        zone = self._manager.zone
+        begin, end = (when.at_wall(day + timedelta(n), time(), zone).timestamp() for n in (0, 1))
+        found = []
+        for each in self._book.all(OWNER):
+            if not each.reminder.task and (shown := self._on_day(each, begin, end)):
+                at, done = shown
+                # Only the next time can be ticked off ahead.
+                tickable = not done and (each.waiting or at == each.next)
+                ahead = not ((each.waiting and each.last and at == each.last.due) or each.again)
+                args = {"reminder": f"#{each.reminder.id}", "ahead": ahead}
+                toggle = Action("Done", "tick", args, module="scheduler") if tickable else None
+                lead = f"{self._manager.local(at):%H:%M}"
+                item = Item(each.reminder.text, lead=lead, done=done, toggle=toggle)
+                found.append(Entry("reminder", item, at))
+        return found
+
+    def _on_day(self, each: Standing, begin: float, end: float) -> tuple[float, bool] | None:
+        """The one time that matters most that day, and whether it is done."""
+        reminder, last = each.reminder, each.last
+        nagging = each.again and (each.again.payload or {}).get("nags")
+        if last and each.waiting and (nagging or not each.again) and begin <= last.time < end:
+            return last.due, False
+        upcoming = each.regular.due if nagging and each.regular else each.next
+        if upcoming and upcoming < begin and each.regular and (rule := reminder.rule):
+            following = rule.after(self._manager.local(max(begin, each.regular.due) - 1))
+            upcoming = following.timestamp() if following else None
+        if upcoming and begin <= upcoming < end:
+            return upcoming, False
+        if last and not each.waiting and begin <= last.time < end:
+            return last.due, True
+        return (reminder.done_until, True) if begin <= reminder.done_until < end else None
+
+
+def _capture(label: str, method: str, example: str) -> Action:
+    field = Field("text", "When and what", placeholder=example, required=True)
+    return Action(label, method, fields=[field], tone="primary" if method == "capture" else "plain")

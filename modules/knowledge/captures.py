@@ -1,0 +1,189 @@
+"""Preserved copies of sources. A capture is never changed, so a citation always means the same."""
+
+import hashlib
+import itertools
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from core.base.disk import read_text
+from core.base.errors import UserError
+from core.base.home import Home
+from core.base.redaction import redact
+from core.data import attachments
+
+from .links import link_to
+from .tree import INDEX, SOURCES, Tree, make_folder, under, write_synced
+
+MAX_BYTES = 100_000_000
+MANIFEST = "manifest.json"
+
+_CREDENTIAL_NAME = re.compile(
+    r"(?:^|/)(?:\.(?:ssh|aws|azure|gnupg|kube|docker|git)/"
+    r"|(?:\.env(?!\.(?:example|sample|template)$)(?:rc|\.[^/]*)?|id_(?:rsa|dsa|ecdsa|ed25519)(?:_\w+)?"
+    r"|[._]netrc|\.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials)|\.?credentials|\.agents/mcp\.json"
+    r"|\.?(?:credentials?|secrets?|tokens?|passwords?|api[_-]?keys?|auth|client_secret[^/]*"
+    r"|service[_-]?account[^/]*)\.(?:json|ya?ml|toml|ini|cfg|txt|csv))$)"
+    r"|\.(?:env|pem|key|p12|pfx|ppk|jks|keystore|kdbx|tfstate)$",
+    re.I,
+)
+_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY")
+
+
+class Capture(msgspec.Struct, frozen=True):
+    path: str  # of the original
+    captured: str  # UTC
+    sha256: str
+    version: int
+    copy: str
+
+    def citation(self, page: str = INDEX) -> str:
+        return link_to(page, self.copy, posixpath.basename(self.path))
+
+
+class _Manifest(msgspec.Struct):
+    files: list[Capture]
+
+
+@dataclass
+class Captured:
+    capture: Capture
+    reused: bool
+
+
+class Captures:
+    """What the manifests say at one moment."""
+
+    def __init__(self, tree: Tree, home: Home | None = None) -> None:
+        self._tree = tree
+        self._home = home
+        self.by_copy: dict[str, Capture] = {}
+        self.versions: dict[str, list[Capture]] = defaultdict(list)  # oldest first
+        self.faults: list[tuple[str, str]] = []
+        folder = tree.path(SOURCES)
+        for stamp in sorted(os.listdir(folder)) if folder.is_dir() else ():
+            if not stamp.startswith(".") and (folder / stamp).is_dir():
+                self._load(f"{SOURCES}/{stamp}")
+        for versions in self.versions.values():
+            versions.sort(key=lambda capture: capture.version)
+
+    def _load(self, folder: str) -> None:
+        name = f"{folder}/{MANIFEST}"
+        try:
+            files = msgspec.json.decode(read_text(self._tree.path(name)), type=_Manifest).files
+            for capture in files:
+                if capture.copy != f"{folder}/files/{self._tree.name(capture.path)}":
+                    raise UserError(f"it lists {capture.copy}, which is not in its folder")
+        except (msgspec.DecodeError, UserError, OSError) as error:
+            self.faults.append((name, f"The manifest is missing or damaged: {error}"))
+        else:
+            self._add(files)
+
+    def _add(self, captures: Sequence[Capture]) -> None:
+        for capture in captures:
+            self.by_copy[capture.copy] = capture
+            self.versions[capture.path].append(capture)
+
+    def latest(self, path: str) -> Capture | None:
+        return self.versions[path][-1] if path in self.versions else None
+
+    def fault(self, capture: Capture) -> str:
+        """What is wrong with a copy, if anything."""
+        try:
+            intact = sha256(self._tree.path(capture.copy)) == capture.sha256
+        except (OSError, UserError):
+            return "The captured copy is missing or cannot be read."
+        return "" if intact else "The captured copy no longer matches its SHA-256."
+
+    def verify(self) -> Iterator[tuple[str, str]]:
+        yield from self.faults
+        for copy, capture in self.by_copy.items():
+            if fault := self.fault(capture):
+                yield copy, fault
+
+    def content(self, name: str) -> bytes:
+        """The bytes of a file that may be a source. Raises UserError with the reason if not."""
+        path = self._tree.path(name)
+        if _CREDENTIAL_NAME.search(name) or self._is_private(path):
+            raise UserError(f"{name} looks like a credential file, so I leave it alone.")
+        if not os.path.isfile(path):
+            raise UserError(f"{name} is not a file in {self._tree.root}.")
+        if path.stat().st_size > MAX_BYTES:
+            raise UserError(f"{name} is over the limit of 100 MB for a source.")
+        data = path.read_bytes()
+        text = data.decode(errors="ignore")
+        if _PRIVATE_KEY.search(data) or redact(text) != text:
+            raise UserError(f"{name} holds a credential, so I leave it alone.")
+        return data
+
+    def _is_private(self, path: Path) -> bool:
+        """Wick's own files, for a workspace that contains the home."""
+        home = self._home and self._home.path
+        return bool(home and home.is_relative_to(self._tree.root) and path.is_relative_to(home))
+
+    def text(self, name: str) -> str:
+        """The words of a text file or a PDF."""
+        data = self.content(name)
+        if data.startswith(b"%PDF-"):
+            return attachments.pdf_text(name, data)
+        if b"\0" in data:
+            raise UserError(f"{name} is neither UTF-8 text nor a PDF, so I cannot read it.")
+        return read_text(self._tree.path(name))
+
+    def capture(self, names: Sequence[str], now: datetime) -> list[Captured]:
+        """Preserve all of these files or none. One rename makes the whole capture appear."""
+        found: dict[str, Capture | tuple[str, int]] = {}
+        try:
+            with self._tree.lock, self._tree.staging() as (stage, made):
+                for name in dict.fromkeys(map(self._tree.name, names)):
+                    found[name] = self._stage(name, stage / "capture" / "files" / name)
+                fresh = {n: facts for n, facts in found.items() if isinstance(facts, tuple)}
+                if fresh:
+                    self._add(self._publish(fresh, stage / "capture", made, now.astimezone(UTC)))
+        except OSError as error:
+            raise UserError(f"Nothing was captured: {error}") from None
+        return [Captured(self.versions[name][-1], name not in fresh) for name in found]
+
+    def _stage(self, name: str, copy: Path) -> Capture | tuple[str, int]:
+        """The capture to reuse, or the hash and version of the copy that was written."""
+        if under(name, SOURCES):
+            raise UserError(f"{name} is already a captured copy. Cite it as it is.")
+        data, latest = self.content(name), self.latest(name)
+        digest = hashlib.sha256(data).hexdigest()
+        if latest and latest.sha256 == digest and not self.fault(latest):
+            return latest
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        write_synced(copy, data)
+        return digest, latest.version + 1 if latest else 1
+
+    def _publish(
+        self, fresh: dict[str, tuple[str, int]], staged: Path, made: list[Path], now: datetime
+    ) -> list[Capture]:
+        make_folder(self._tree.path(SOURCES), made)
+        stamp, time = f"{SOURCES}/{now:%Y%m%dT%H%M%SZ}", f"{now:%Y-%m-%dT%H:%M:%SZ}"
+        folders = (f"{stamp}-{number}" if number > 1 else stamp for number in itertools.count(1))
+        write_synced(staged / ".gitattributes", b"* -text\n")  # git must not change line ends
+        while True:
+            folder = next(name for name in folders if not (self._tree.root / name).exists())
+            files = [Capture(n, time, *facts, f"{folder}/files/{n}") for n, facts in fresh.items()]
+            write_synced(
+                staged / MANIFEST, msgspec.json.format(msgspec.json.encode({"files": files}))
+            )
+            try:
+                staged.rename(self._tree.root / folder)
+                return files
+            except OSError:
+                if not (self._tree.root / folder).exists():  # else another process took the name
+                    raise
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,148 @@
+"""The workspace as one running Wick works on it. Tools, commands and the panel all come here."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+
+from core.base.errors import UserError
+from core.base.tasks import in_thread
+from core.module import Module
+
+from . import account, checks, dream, guard, inbox, prose, wiki
+from .account import Entry
+from .captures import Captures
+from .quotes import Quotes
+from .sync import Sync
+from .tree import ACCOUNT, INBOX, LESSONS, OUTCOMES, WIKI, Tree, is_page, under
+
+NO_WRITE = "No-write mode is on, so nothing may be changed. `/wiki nowrite off` ends it."
+KEPT_ANSWERS = 50
+
+
+class Project:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._manager = module.manager
+        self._busy = asyncio.Lock()
+        self.tree = Tree(module.manager.workspace, self._journal)
+        self.guard = guard.Guard(self.tree)
+        self.quotes = Quotes(self._user_texts)
+
+    @property
+    def today(self) -> date:
+        return self._manager.now().date()
+
+    def may_write(self) -> None:
+        if self._module.config["no_write"]:
+            raise UserError(NO_WRITE)
+
+    @contextmanager
+    def _journal(self, receipt: str, paths: list[Path]) -> Iterator[None]:
+        with self._module.undoable(receipt) as change:
+            for path in paths:
+                change.file(path)
+            yield
+
+    def _messages(self, words: str, chat: str = "") -> list[str]:
+        """What the owner typed. Hidden chats, where a model writes as the user, do not count."""
+        found = self._manager.chats.search(words, limit=200)
+        return [m.text for m in found if m.role == "user" and chat in ("", m.chat)]
+
+    def _user_texts(self, words: str) -> Iterator[str]:
+        yield from self._messages(words)
+        yield from (answer for item in inbox.items(self.tree) for answer in item.answers)
+        yield from self._module.store.get("answers", [])
+
+    # Reading
+
+    def captures(self) -> Captures:
+        return Captures(self.tree, self._manager.home)
+
+    def read(self, given: str) -> tuple[str, str]:
+        """The name and the text of a page or a source."""
+        name = wiki.find(self.tree, given)
+        own = under(name, WIKI, INBOX) and is_page(name)
+        return name, self.tree.read(name) if own else self.captures().text(name)
+
+    # Writing
+
+    def write(self, page: str, text: str, old: str) -> str:
+        with self.tree.lock:
+            name = wiki.page_name(self.tree, page)
+            if refusal := under(name, LESSONS) and guard.judge([name]):
+                raise UserError(refusal.reason)
+            before = self.tree.read(name) or (account.EMPTY if name == ACCOUNT else "")
+            after = wiki.edited(name, before, text, old)
+            earlier = set(account.decision_lines(name, before).values())
+            vetted = account.vetted(name, after, earlier, self.quotes)
+            wiki.save(self.tree, {name: vetted}, f"Wrote {name}")
+        note = "" if vetted == after else f" {account.NOT_A_DECISION}"
+        return self.checked(f"Saved {name}.{note}", name)
+
+    def record(self, entry: Entry) -> str:
+        return self.checked(account.record(self.tree, entry, self.quotes, self.today), ACCOUNT)
+
+    def checked(self, result: str, *names: str) -> str:
+        """A tool's result, with the links that its edit left broken."""
+        if problems := wiki.link_problems(self.tree, names):
+            return f"{result}\nThese links are broken. Mend them:\n{checks.listed(problems)}"
+        return result
+
+    def resolve(self, words: str, outcome: str, quote: str) -> str:
+        """Clear an item for the model, which has to show the user's answer."""
+        chat = self._manager.turn.root.chat
+        said = Quotes(lambda wanted: self._messages(wanted, chat)).find(quote)
+        outcome = prose.one_line(outcome, "The outcome")
+        with self.tree.lock:
+            item = inbox.find(self.tree, words)
+            if item.state == "waiting" and not said:
+                raise UserError(
+                    f"{item.name} is not answered in its file. If the user answered in this "
+                    "chat, give their exact words as `quote`."
+                )
+            self.clear(item, account.vetted(OUTCOMES, outcome, (), self.quotes), said)
+        return self.checked(f"Saved in {OUTCOMES} and cleared.", OUTCOMES, item.name)
+
+    def clear(self, item: inbox.Item, outcome: str = "", said: str = "") -> None:
+        store = self._module.store  # the answers stay quotable, though their file is gone
+        store["answers"] = [*item.answers, *store.get("answers", [])][:KEPT_ANSWERS]
+        inbox.clear(self.tree, item, self.today, outcome, said)
+
+    # Long work
+
+    def plan(self) -> Sync:
+        config = self._module.config
+        return Sync(self._manager, self.tree, config["sources"], config["ignore"])
+
+    async def sync(self, report: Callable[[str], None]) -> tuple[str, bool]:
+        """What happened, and whether there was anything to do."""
+        self.may_start()
+        async with self._busy:
+            sync = await in_thread(self.plan)
+            try:
+                return await sync.run(report, self.may_write), bool(sync.plan.jobs)
+            except UserError as error:
+                raise UserError(f"{error} What was read is saved: sync again to go on.") from None
+
+    async def dream(self, *, only_if_new: bool = False) -> str:
+        self.may_start()
+        async with self._busy:
+            found = await in_thread(dream.Dream.about, self.tree)
+            if only_if_new and (
+                not found.possible or found.digest == self._module.store.get("dreamt")
+            ):
+                return ""
+            if not found.possible:
+                return "There is too little to connect yet: that takes cited claims on two pages."
+            reply = await self._manager.agent.complete(found.prompt, dream.REPLY_TOKENS)
+            self.may_write()
+            result = await in_thread(found.save, self.tree, reply)
+            self._module.store["dreamt"] = found.digest
+            return result or ("" if only_if_new else "I reflected and found no new connection.")
+
+    def may_start(self) -> None:
+        self.may_write()
+        if self._busy.locked():
+            raise UserError("A sync or a dream is already running. Try again when it is done.")

@@ -1,0 +1,182 @@
+"""The web panel: the wiki with its backlinks, the sources, and the inbox."""
+
+import re
+from contextlib import suppress
+from itertools import islice
+from urllib.parse import quote, urlencode
+
+from core.base.errors import UserError
+from core.base.text import count, fenced, literal
+from core.panels import Action, Block, Field, Form, Item, Link, Markdown, Search, Section, Tabs
+
+from . import inbox, links, prose, wiki
+from .project import Project
+from .tree import ACCOUNT, INDEX, SOURCES, WIKI, Tree, is_page, under
+
+PER_SCREEN = 100
+MAX_SOURCE_CHARS = 100_000
+
+_LINKS = re.compile(
+    r"(?P<code>(?<!`)(?P<ticks>`{1,8})[^\n]{1,2000}?(?P=ticks))"
+    r"|!?\[\[(?P<wiki>[^\[\]\n]{1,300})\]\](?!\()"
+    r"|!?(?P<label>\[(?:[^\[\]\\]|\\.|\[[^\[\]]{0,300}\]){0,300}\]\()"
+    r"(?P<inline><[^<>\n]{1,1000}>|(?:[^\s()]|\([^\s()]{0,300}\)){1,1000})"
+    r"|^(?P<definition> {0,3}\[[^\]^]{1,300}\]: +)(?P<defined><[^<>\n]+>|\S+)"
+)
+
+
+def draw(project: Project, query: dict[str, str]) -> list[Block]:
+    tree, tab = project.tree, query.get("tab", "")
+    items = inbox.items(tree)
+    start = int(query["from"][:9]) if query.get("from", "").isdecimal() else 0
+    names = {
+        "": "Wiki",
+        "inbox": f"Inbox ({len(items)})" if items else "Inbox",
+        "sources": "Sources",
+    }
+    tabs = Tabs([Link(label, {"tab": key}, current=key == tab) for key, label in names.items()])
+    if words := query.get("q", "").strip():
+        return [tabs, Search("Search the wiki"), _results(tree, words)]
+    if page := query.get("page"):
+        return [tabs, *_page(project, page)]
+    if tab == "inbox":
+        return [tabs, *_inbox(tree, items[:PER_SCREEN])]
+    if tab == "sources":
+        return [tabs, _sources(project, start)]
+    return [tabs, Search("Search the wiki"), *_home(tree, start)]
+
+
+def _open(name: str) -> Link:
+    return Link(query={"page": name})
+
+
+def _more(total: int, start: int, tab: str) -> list[Action | Link]:
+    following = start + PER_SCREEN
+    return [Link("More", {"tab": tab, "from": str(following)})] if total > following else []
+
+
+def _row(tree: Tree, name: str) -> Item:
+    title = name
+    with suppress(UserError):
+        title = prose.title(tree.read(name), name)
+    return Item(title, detail=name, link=_open(name))
+
+
+def _home(tree: Tree, start: int) -> list[Block]:
+    names = [name for name in tree.walk(WIKI) if is_page(name) and name not in (ACCOUNT, INDEX)]
+    account = linked(tree, ACCOUNT, tree.read(ACCOUNT))
+    account = re.sub(r"^## .*\s*(?=^## |\Z)", "", account, flags=re.M)  # sections that are empty
+    pages = Section(
+        "Pages",
+        [_row(tree, name) for name in names[start : start + PER_SCREEN]],
+        empty=f"Put documents in {tree.root}, then press Sync.",
+        actions=[Action("Sync", "start_sync", tone="primary"), *_more(len(names), start, "")],
+    )
+    return [_titled(account, "Project"), pages] if account and not start else [pages]
+
+
+def _titled(text: str, default: str) -> Markdown:
+    """A page's first heading becomes the block's title."""
+    first, _, rest = text.lstrip("\n").partition("\n")
+    return Markdown(rest, first[2:].strip()) if first.startswith("# ") else Markdown(text, default)
+
+
+def _results(tree: Tree, words: str) -> Section:
+    hits = wiki.search(tree, words, 30)
+    rows = [Item(hit.title, detail=" ".join(hit.lines[:2]), link=_open(hit.page)) for hit in hits]
+    return Section("Results", rows, empty="The wiki has nothing on that.")
+
+
+def _page(project: Project, given: str) -> list[Block]:
+    tree = project.tree
+    try:
+        name = wiki.find(tree, given)
+    except UserError as error:
+        return [Section("Not found", empty=str(error))]
+    if is_page(name) and under(name, WIKI, "inbox"):
+        body, title = _titled(linked(tree, name, tree.read(name)), name), "Linked from"
+    else:
+        body, title = _source(project, name), "Cited by"
+    rows = [_row(tree, page) for page in islice(wiki.backlinks(tree, name), PER_SCREEN)]
+    return [body, Section(title, rows, empty="No page links here.")]
+
+
+def _source(project: Project, name: str) -> Markdown:
+    """A source is a stranger's text, so it is shown as it is and never rendered."""
+    captures, parts = project.captures(), []
+    if capture := captures.by_copy.get(name):
+        parts.append(f"Version {capture.version}, captured {capture.captured}.")
+        if (latest := captures.versions[capture.path][-1]) != capture:
+            parts.append(f"There is a [newer version]({_query(latest.copy)}).")
+        parts.append(captures.fault(capture))
+    try:
+        text = captures.text(name)
+        cut = "\n\nThe download has the rest." * (len(text) > MAX_SOURCE_CHARS)
+        body = fenced(text[:MAX_SOURCE_CHARS]) + cut
+    except UserError as error:
+        body = literal(str(error))
+    download = Link("Download", download=f"file?{urlencode({'name': name})}")
+    return Markdown(f"{' '.join(parts)}\n\n{body}", capture.path if capture else name, [download])
+
+
+def _sources(project: Project, start: int) -> Section:
+    versions = sorted(project.captures().versions.items())
+    rows = [
+        Item(
+            path,
+            detail=f"{count(len(copies), 'version')}, last captured {copies[-1].captured[:10]}",
+            tags=[] if project.tree.has(path) else ["original gone"],
+            link=_open(copies[-1].copy),
+        )
+        for path, copies in versions[start : start + PER_SCREEN]
+    ]
+    empty = f"No source has been captured in {SOURCES} yet."
+    return Section("Sources", rows, empty, _more(len(versions), start, "sources"))
+
+
+def _inbox(tree: Tree, items: list[inbox.Item]) -> list[Block]:
+    blocks: list[Block] = []
+    for item in items:
+        lines, slots = item.text.split("\n"), item.slots
+        for slot in slots:
+            if not slot.answer:
+                lines[slot.start] = ""
+        shown = _titled(linked(tree, item.name, "\n".join(lines)), item.title)
+        clear = Action("Save and clear", "clear_item", {"item": item.name})
+        blocks.append(Markdown(shown.text, shown.title, [clear]))
+        for number, slot in enumerate(slots):
+            if not slot.answer:
+                field = Field("text", slot.question, placeholder=slot.question, required=True)
+                args = {"item": item.name, "slot": number}
+                blocks.append(Form(Action("Answer", "answer_item", args, [field], "primary")))
+    return blocks or [Section("Inbox", empty="Nothing is waiting for you.")]
+
+
+def _query(name: str) -> str:
+    return f"?page={quote(name)}"
+
+
+def linked(tree: Tree, page: str, text: str) -> str:
+    """A page's Markdown with each local link pointed at this panel."""
+    resolver = links.Resolver(tree)
+
+    def address(link: links.Link) -> str:
+        try:
+            return _query(resolver.file(page, link))
+        except UserError:
+            return _query(link.target)
+
+    def rewrite(found: re.Match[str]) -> str:
+        if inside := found["wiki"]:
+            target = address(links.Link(links.wiki_target(inside), 0, "wiki"))
+            return f"[{literal(inside.rpartition('|')[2])}]({target})"
+        link = links.Link((found["inline"] or found["defined"] or "").strip("<>"), 0)
+        if found["code"] or link.external:
+            return found[0]
+        return (found["label"] or found["definition"]) + address(link)
+
+    text = links.without_front_matter(text)
+    lines = text.split("\n")
+    for index, _, line in prose.outline(text):
+        lines[index] = _LINKS.sub(rewrite, line)
+    return "\n".join(lines)

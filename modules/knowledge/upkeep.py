@@ -1,0 +1,74 @@
+"""Sees to it that a turn which changed the project is followed by one update of its account."""
+
+import asyncio
+from collections.abc import Callable
+
+from core.base.errors import UserError
+from core.base.tasks import in_thread
+from core.llm.backend import Request
+from core.module import Module, Options, Turn
+
+from . import account, continuity
+from .project import Project
+from .tree import ACCOUNT
+
+MAX_WAITING = 20
+
+
+class Upkeep:
+    """What is still to be asked is stored, so a restart or a model that is down only delays it."""
+
+    def __init__(self, module: Module, project: Callable[[], Project]) -> None:
+        self._module = module
+        self._project = project
+        self._chats: dict[str, Request] = {}  # each waiting turn's chat, as the model last saw it
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def _waiting(self) -> dict[str, list[str]]:
+        return dict(self._module.store.get("upkeep", {}))
+
+    async def add(self, key: str, turn: Turn) -> None:
+        manager = self._module.manager
+        job = [turn.chat, turn.options.model, continuity.transcript(manager, turn)]
+        waiting = dict([*self._waiting.items(), (key, job)][-MAX_WAITING:])
+        self._module.store["upkeep"] = waiting
+        request = (await manager.agent.preview(turn))[2]
+        ended = request.messages and request.messages[-1]["role"] == "assistant"
+        self._chats = {key: request} if ended else {}
+
+    def start(self) -> None:
+        if (self._task is None or self._task.done()) and self._waiting:
+            self._task = self._module.start_task(self._work())
+
+    async def wait(self) -> None:
+        """For the update under way, but well within the time that a hook may take."""
+        if self._task and not self._task.done():
+            seconds = self._module.manager.config.get("agent.hook_seconds") * 0.7
+            await asyncio.wait([self._task], timeout=seconds)
+
+    async def _work(self) -> None:
+        module = self._module
+        while (waiting := self._waiting) and not module.config["no_write"]:
+            key, (chat, model, said) = next(iter(waiting.items()))
+            turn = Turn(module.turn.address, chat, options=Options(model=model))
+            request, project = self._chats.pop(key, None), self._project()
+            try:
+                entries = await continuity.ask(module.manager, project.tree, said, request, turn)
+                project.may_write()
+            except UserError as error:
+                module.log("knowledge", f"{ACCOUNT} will be updated later. {error}")
+                return
+            for entry in entries:
+                try:
+                    await in_thread(
+                        account.record,
+                        project.tree,
+                        entry,
+                        project.quotes,
+                        project.today,
+                        undoable=False,
+                    )
+                except UserError as error:
+                    module.log("knowledge", error)
+            module.store["upkeep"] = {k: job for k, job in self._waiting.items() if k != key}

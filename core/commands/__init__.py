@@ -4,6 +4,7 @@ from core.commands.chats import ChatCommands
 from core.commands.general import GeneralCommands
 from core.commands.model import ModelCommands
 from core.commands.safety import SafetyCommands
+from core.commands.pairing import PairingCommands
 from core.commands.switches import SwitchCommands
 
 AREAS = {
@@ -12,4 +13,5 @@ AREAS = {
     "model": ModelCommands,
     "safety": SafetyCommands,
     "set-up": SwitchCommands,
+    "chat apps": PairingCommands,
 }

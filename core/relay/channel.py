@@ -1,0 +1,182 @@
+"""The base class of channels that reach Wick through a chat app."""
+
+import asyncio
+import secrets
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import ClassVar
+
+from core.base.errors import UserError, describe
+from core.base.logs import log, log_exception
+from core.base.tasks import background, in_thread
+from core.channel import Address, Announcement, Channel, NotNow, Options, Run
+from core.relay.door import Door
+from core.relay.intake import take_in
+from core.relay.ledger import Ledger
+from core.relay.platform import Incoming, Outgoing, Platform, RateLimited
+from core.relay.reply import Reply
+from core.relay.sending import Sender, digest
+from core.turn import OWNER
+
+BUTTON_BYTES = 64  # the least that a platform lets a button carry
+INTERRUPTED = "Wick was stopped before it could answer your last message. /retry asks again."
+
+
+class RelayChannel(Channel):
+    """A subclass names its `platform_class`, and declares the settings `owners` and `guests`."""
+
+    own_thread = False
+    connects = True
+    platform_class: ClassVar[type[Platform]]
+    two_way: ClassVar[bool] = True
+
+    async def on_ready(self) -> None:
+        self.ledger = Ledger(self.store, self.name)
+        self.door = Door(self)
+        self.platform = await in_thread(self.platform_class, self)
+        self.cleanup.push_async_callback(self.platform.close)
+        self.sender = Sender(self.platform, self.ledger)
+        self._arrivals: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._was_connected = False
+
+    async def run(self) -> None:
+        try:
+            await self.platform.listen()
+        except RateLimited as limited:
+            self.report("retrying", str(limited))
+            await asyncio.sleep(limited.seconds)
+            raise UserError(str(limited)) from None
+        raise UserError("The connection was closed.")
+
+    async def on_doctor(self) -> list[tuple[bool, str]]:
+        findings = [(True, await self.platform.check())]
+        if self.two_way and not self.door.listed("owner"):
+            findings.append((False, "it has no owner yet, so it answers nobody. Use `/pair`."))
+        return findings
+
+    # Messages in
+
+    def connected(self) -> None:
+        """The platform is listening. Takes up what the last run left unanswered."""
+        self.report("running")
+        left_over = [] if self._was_connected else self.ledger.unfinished()
+        self._was_connected = True
+        for message, run in left_over:
+            if run is None:
+                self.start_task(self._answer(message))
+            elif run not in self.manager.router.runs:
+                with self.manager.db.transaction():
+                    self.postpone(f"{run}:end", Outgoing(message.room, INTERRUPTED))
+                    self.ledger.finish(message)
+
+    async def receive(self, message: Incoming) -> bool:
+        """Whether a turn will answer it. Once this returns, the platform may forget it."""
+        if not message.addressed:
+            return False
+        # `owners` may have been edited by hand. Apart, because that may restart this channel.
+        await asyncio.shield(background(self.manager.refresh(), "refresh"))
+        if self.door.code_in(message) or not self.door.role_of(message.sender):
+            if not self.ledger.get(f"seen:{message.id}") and (text := self.door.answer(message)):
+                await self.tell(message, text)
+            return False
+        if taken := self.ledger.take(message):
+            self.start_task(self._answer(message))
+        return taken
+
+    async def tell(self, message: Incoming, text: str) -> None:
+        """Answer `message` once with Wick's own words, if that can be done now."""
+        if self.ledger.first_sight(message.id):
+            answer = Outgoing(message.room, text, anchor=message.anchor)
+            try:
+                await self.sender.show(f"told:{message.id}", answer)
+            except Exception as error:
+                log(self.name, f"A notice could not be sent: {describe(error)}")
+
+    async def _answer(self, message: Incoming) -> None:
+        try:
+            async with self._arrivals[message.room]:  # a slow download lets nothing overtake it
+                run = await self._start_turn(message)
+        except Exception as error:
+            log_exception(self.name, error)
+            run, text = None, f"Something went wrong: {describe(error)}"
+            await self.deliver(f"failed:{message.id}", Outgoing(message.room, text))
+        if run:
+            await Reply(self, message, run).show()
+        else:
+            self.ledger.finish(message)
+
+    async def _start_turn(self, message: Incoming) -> Run | None:
+        if not (role := self.door.role_of(message.sender)):
+            return None
+        intake = await take_in(self.manager, self.platform, message)
+        if intake.problems:
+            notice = Outgoing(message.room, "\n\n".join(intake.problems), anchor=message.anchor)
+            await self.deliver(f"problems:{message.id}", notice)
+            if not (intake.text or intake.files):
+                return None
+        partner = f"partner:{message.room}"
+        if role == "owner" and not message.group and self.store.get(partner) != message.sender:
+            self.store[partner] = message.sender
+        run = await self.submit(
+            intake.text,
+            chat=message.room,
+            sender=message.sender,
+            owner=role == "owner",
+            name=message.name,
+            group=message.group,
+            attachments=intake.files,
+            options=Options(commands=intake.is_command),
+        )
+        if message.forwarded:
+            self.manager.agent.approvals.taint(run.turn)
+        return run
+
+    # Buttons
+
+    def button_data(self, command: str) -> str:
+        """What a button carries: its command, or a name for one that is too long."""
+        if len(command.encode()) <= BUTTON_BYTES:
+            return command
+        self.ledger.note(name := f"button:{digest(command)}", command)
+        return name
+
+    def button_command(self, data: str) -> str:
+        return str(self.ledger.get(data) or "") if data.startswith("button:") else data
+
+    # Messages out
+
+    async def deliver(
+        self, key: str, message: Outgoing, files: Sequence[str] = (), chat: str = ""
+    ) -> None:
+        """Send now, or else through the outbox."""
+        try:
+            if message.text.strip() or files or self.ledger.get(f"shown:{key}"):
+                await self.sender.show(key, message, files)
+        except Exception as error:
+            log(self.name, f"A reply waits in the outbox: {describe(error)}")
+            self.postpone(key, message, files, chat)
+
+    def postpone(
+        self, key: str, message: Outgoing, files: Sequence[str] = (), chat: str = ""
+    ) -> None:
+        address, buttons = Address(self.name, message.room), message.buttons
+        self.manager.outbox.post(
+            address, message.text, chat=chat, buttons=buttons, files=files, record=False, key=key
+        )
+
+    async def _announce(self, message: Announcement) -> None:
+        whole = Outgoing(await self._destination(message), str(message), message.buttons)
+        key = message.key or secrets.token_hex(10)
+        await self.sender.show(key, whole, message.files)
+
+    async def _destination(self, message: Announcement) -> str:
+        """What is the owner's goes only where the owner, and nobody else, is now."""
+        room, owners = message.address.room, self.door.listed("owner")
+        chat, partner = self.manager.chats.find(message.chat), self.store.get(f"partner:{room}")
+        if room and not (partner and chat and chat.person == OWNER):
+            return room
+        if room and partner in owners and self.platform.is_direct(room):
+            return room
+        if not owners:
+            raise NotNow
+        return await self.platform.direct_room(partner if partner in owners else owners[0])

@@ -1,0 +1,67 @@
+"""Who gets in. Nobody does until the settings or a pairing code say so."""
+
+from typing import TYPE_CHECKING
+
+from core.base.logs import log
+from core.relay.pairing import Pairing, Role
+from core.relay.platform import Incoming
+from core.runtime import commands
+
+if TYPE_CHECKING:
+    from core.relay.channel import RelayChannel
+
+MAX_STRANGERS = 100  # that are greeted or logged in one run
+
+WELCOME = {
+    "owner": "Paired. Hello! Write to me here whenever you like. /help shows what I can do.",
+    "guest": "Welcome! You are a guest here, with your own chats. /help shows what I can do.",
+}
+HOW_TO_PAIR = "Type `/pair` in Wick's terminal or web UI to get a code."
+
+
+class Door:
+    def __init__(self, channel: "RelayChannel") -> None:
+        self._channel = channel
+        self._pairing = Pairing(channel.manager)
+        self._strangers: set[str] = set()
+
+    def listed(self, role: Role) -> list[str]:
+        return [str(user).strip() for user in self._channel.config.get(f"{role}s") or ()]
+
+    def role_of(self, user: str) -> Role | None:
+        roles: tuple[Role, ...] = ("owner", "guest")
+        return next((role for role in roles if user in self.listed(role)), None)
+
+    def pair(self, user: str, code: str) -> Role | None:
+        """Add `user` to the settings if the code is right."""
+        role = self._pairing.redeem(f"{self._channel.name}:{user}", code)
+        if role and user not in self.listed(role):
+            self._channel.config.set(f"{role}s", [*self.listed(role), user])
+            log(self._channel.name, f"{user} paired as {role}.")
+        return role
+
+    def code_in(self, message: Incoming) -> str:
+        """The pairing code that a direct message offers, if any."""
+        name, args = commands.parse(message.text) or ("", None)
+        offered = name == "pair" and not message.group and self.role_of(message.sender) != "owner"
+        return args.text if offered and args else ""
+
+    def answer(self, message: Incoming) -> str:
+        """What to tell someone who offers a code, or is a stranger. Mostly it is nothing."""
+        user, unclaimed = message.sender, not self.listed("owner")
+        if code := self.code_in(message):
+            was_open = self._pairing.may_try(f"{self._channel.name}:{user}")
+            if role := self.pair(user, code):
+                return WELCOME[role]
+            if was_open or (unclaimed and self._is_new(f"{user} with a code")):
+                return f"That code is wrong or has run out. {HOW_TO_PAIR}"
+        elif self._is_new(user) and unclaimed and not message.group:
+            return f"This Wick is private. Is it yours? {HOW_TO_PAIR}"
+        return ""
+
+    def _is_new(self, stranger: str) -> bool:
+        if stranger in self._strangers or len(self._strangers) >= MAX_STRANGERS:
+            return False
+        self._strangers.add(stranger)
+        log(self._channel.name, f"Ignored {stranger[:100]!r}, who is no owner or guest.")
+        return True

@@ -1,0 +1,64 @@
+"""What a channel must still know after a restart."""
+
+from typing import Any
+
+import msgspec
+
+from core.api.plugin import PluginStore
+from core.data.store import pack, unpack
+from core.relay.platform import Incoming
+
+KEPT_NOTES = 20_000
+
+_SCHEMA = """
+CREATE TABLE {name}_notes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, value BLOB NOT NULL
+);
+CREATE TABLE {name}_inbox (id TEXT NOT NULL UNIQUE, body BLOB NOT NULL, run TEXT);
+"""
+
+
+class Ledger:
+    def __init__(self, store: PluginStore, name: str) -> None:
+        self._db = store.migrate([_SCHEMA.format(name=name)])
+        self._notes, self._inbox = f"{name}_notes", f"{name}_inbox"
+
+    # Notes on recent messages. The oldest make way for new ones.
+
+    def get(self, key: str) -> Any:
+        row = self._db.one(f"SELECT value FROM {self._notes} WHERE key = ?", (key,))
+        return unpack(row[0]) if row else None
+
+    def note(self, key: str, value: Any) -> None:
+        with self._db.transaction(durable=False):
+            sql = f"REPLACE INTO {self._notes} (key, value) VALUES (?, ?)"
+            newest = self._db.execute(sql, (key, pack(value))).lastrowid or 0
+            self._db.execute(f"DELETE FROM {self._notes} WHERE id <= ?", (newest - KEPT_NOTES,))
+
+    def first_sight(self, id: str) -> bool:
+        if self.get(f"seen:{id}"):
+            return False
+        self.note(f"seen:{id}", True)
+        return True
+
+    # The inbox holds each message from before the platform may forget it until it is answered.
+
+    def take(self, message: Incoming) -> bool:
+        """False if it was taken before."""
+        with self._db.transaction():
+            if fresh := self.first_sight(message.id):
+                sql = f"REPLACE INTO {self._inbox} (id, body) VALUES (?, ?)"
+                self._db.execute(sql, (message.id, msgspec.msgpack.encode(message)))
+        return fresh
+
+    def begin(self, message: Incoming, run: str) -> None:
+        """From here on it may have had effects, so it is never run a second time."""
+        self._db.execute(f"UPDATE {self._inbox} SET run = ? WHERE id = ?", (run, message.id))
+
+    def finish(self, message: Incoming) -> None:
+        self._db.execute(f"DELETE FROM {self._inbox} WHERE id = ?", (message.id,))
+
+    def unfinished(self) -> list[tuple[Incoming, str | None]]:
+        """Oldest first, each with its run if one began."""
+        rows = self._db.query(f"SELECT body, run FROM {self._inbox} ORDER BY rowid")
+        return [(msgspec.msgpack.decode(body, type=Incoming), run) for body, run in rows]

@@ -38,7 +38,7 @@ class Help(core.module.Module):
         r"your (?:features|capabilities|commands|manual|docs|documentation|settings|limits)",
         r"the (?:manual|docs|documentation)|how (?:do you work|(?:do I|to) use you)",
         r"(?:how|where) (?:do|can|does|should|would|is|are|to) (?:\S+ ){0,6}"
-        rf"(?:{_PARTS}|back ?up|restore|undo|you)(?=[?.!]|$| work| stored| kept| to | on | in )",
+        rf"(?:{_PARTS}|back ?up|restore|undo)(?=[?.!]|$| work| stored| kept| to | on | in )",
         r"(?:set ?up|connect|enable|disable|configure|install|turn o(?:n|ff)|switch|support"
         rf"|which|what|list (?:of|the)) (?:\S+ ){{0,2}}(?:{_PARTS})",
         r"(?:does|is|use|about) /[a-z]+|slash commands?",

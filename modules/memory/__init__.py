@@ -12,7 +12,7 @@ from .facts import Facts, Saved
 from .flush import flush
 from .forgetting import Forgetting
 from .history import History
-from .meaning import KEY_USED, Meaning
+from .meaning import Meaning
 from .recall import Recall
 from .records import STEPS, Record, Records, asking
 from .screen import Screen
@@ -80,13 +80,11 @@ class Memory(core.module.Module):
         self._recall = Recall(self, self._records, self._meaning)
         self._facts = Facts(self, self._records, self._recall)
         self._screen = Screen(self.manager, self._records)
-        if not self.config["embeddings_key"] and KEY_USED in self.store:
-            del self.store[KEY_USED]
 
     # Hooks
 
     async def on_background(self) -> None:
-        await self._history.catch_up()
+        self._catch_up_later()
         if self._meaning:
             await self._meaning.serve()
 
@@ -95,7 +93,7 @@ class Memory(core.module.Module):
 
     async def on_turn_context(self) -> str | None:
         if self._history.step():  # many were added at once, and this turn need not wait for them
-            self.start_task(self._history.catch_up())
+            self._catch_up_later()
         return await self._recall.note()
 
     async def on_compact(self, messages: list[Message]) -> None:
@@ -115,6 +113,9 @@ class Memory(core.module.Module):
         except core.UserError as error:
             return [(False, f"Memory searches by keywords alone. {error}")]
         return [(True, "Memory searches by meaning too.")]
+
+    def _catch_up_later(self) -> None:
+        self.start_task(self._history.catch_up_when_idle(lambda: self.manager.router.runs))
 
     def _changed(self, *, in_place: bool = False) -> None:
         if self._meaning:

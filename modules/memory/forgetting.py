@@ -124,8 +124,9 @@ class Forgetting:
                 continue
             if message.role == "user":
                 # In the reply, any of its words that the question lacks came from memory.
-                answer = self._trace.words.difference(keywords(message.text)) if id in turns else ()
-                telling, said = codes.union(answer), id in self._said.get(chat, ())
+                said = id in self._said.get(chat, ())
+                asked = () if said else keywords(message.text)
+                telling = codes.union(self._trace.words.difference(asked) if id in turns else ())
             clean = self._without(message, telling if message.role == "assistant" else codes, said)
             if clean != message:
                 self._chats.rewrite(clean, durable=False)

@@ -1,6 +1,7 @@
 """Keeps what is said in Wick's chats in the index."""
 
 import asyncio
+from collections.abc import Callable
 
 from core.data.chats import Chats
 from core.data.store import Store
@@ -16,10 +17,23 @@ class History:
         self._records = records
         self._chats = chats
         self._store = store
+        self._working = False
 
     async def catch_up(self) -> None:
         while self.step():
-            await asyncio.sleep(0)
+            await asyncio.sleep(0.002)
+
+    async def catch_up_when_idle(self, busy: Callable[[], object]) -> None:
+        """Work off a backlog, such as imported chats, without slowing a start or a turn."""
+        if self._working:
+            return
+        self._working = True
+        try:
+            await asyncio.sleep(1)
+            while busy() or self.step():
+                await asyncio.sleep(0.2 if busy() else 0.02)
+        finally:
+            self._working = False
 
     def step(self) -> bool:
         """Index some of the messages that are new. True if more may be waiting."""

@@ -26,13 +26,14 @@ def compare(new: str, old: str) -> Likeness:
     """Only a plain case is a correction. A doubtful one is "similar", for the user to settle."""
     if _essence(new) == _essence(old):
         return "same"
-    if (subject := _subject(new)) and subject == _subject(old) and _is_simple(old, new):
+    same_subject = bool(subject := _subject(new)) and subject == _subject(old)
+    if same_subject and _is_new_value(old, new):
         return "corrects"
     ours, theirs = set(keywords(new)), set(keywords(old))
     if theirs and _bare(new) == _bare(old) and _CORRECTING.search(_plain(f"{new} {old}")):
         return "corrects"  # "I eat meat", and then "I no longer eat meat"
     alike = len(ours & theirs) * 2 >= max(len(ours), len(theirs), 1)
-    return "similar" if alike else "other"
+    return "similar" if alike or same_subject else "other"
 
 
 def _plain(text: str) -> str:
@@ -54,8 +55,11 @@ def _subject(text: str) -> list[str]:
     return _essence(_ANNOUNCING.sub(" ", found[1] or found[2])) if found else []
 
 
-def _is_simple(old: str, new: str) -> bool:
-    """Whether the old fact says nothing more, and the new one is no remark on the same value."""
-    rest = _SINGLE.sub("", _plain(old), count=1)
-    added_to = set(keywords(old)) < set(keywords(new))
-    return not (added_to or re.search(r" and | but |[;.] ", rest)) and len(keywords(rest)) <= 6
+def _is_new_value(old: str, new: str) -> bool:
+    """Whether one value takes another's place: not "in a small flat" that of "in Paris"."""
+    was, now = (_SINGLE.sub("", _plain(text), count=1) for text in (old, new))
+    before, after = set(keywords(was)), set(keywords(now))
+    if before < after or len(before) > 6 or re.search(r" and | but |[;.] | not ", was + now):
+        return False  # one of them says more than a value
+    numbers = re.search(r"\d", was) and re.search(r"\d", now)
+    return bool(numbers or len(before) == len(after) or _ANNOUNCING.search(_plain(new)))

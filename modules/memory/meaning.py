@@ -14,18 +14,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from operator import mul
 from typing import Any
-from urllib.parse import urlsplit
 
 import msgspec
 
-from core.base.errors import SetupNeeded, UserError, describe
+from core.base.errors import UserError, describe
 from core.base.tasks import Signal, backoff
 from core.data.database import Row
 from core.module import Module
 
-from .records import Records, digest, record_of
+from .records import Records, record_of
 
-KEY_USED = "embeddings key"  # in the store: its digest, and the server that it went to
 BATCH = 32
 SHORTLIST, NEAREST = 120, 50
 MAX_CHARS = 1_000  # small models take 512 tokens
@@ -68,7 +66,7 @@ class Meaning:
 
         if self._session is None:
             self._session = await self._module.cleanup.enter_async_context(aiohttp.ClientSession())
-        model = self._module.config["embeddings_model"]
+        model, key = self._module.config["embeddings_model"], self._module.config["embeddings_key"]
         body = {
             "input": [text[:MAX_CHARS] for text in texts],
             **({"model": model} if model else {}),
@@ -77,8 +75,8 @@ class Meaning:
             async with self._session.post(
                 f"{self._url}/embeddings",
                 json=body,
-                headers=self._headers(),
-                allow_redirects=False,
+                headers={"Authorization": f"Bearer {key}"} if key else {},
+                allow_redirects=False,  # the key is for this server only
                 timeout=aiohttp.ClientTimeout(seconds),
             ) as response:
                 if response.status != 200:
@@ -95,21 +93,6 @@ class Meaning:
         if len(data) != len(texts) or not all(any(one.embedding) for one in data):
             raise UserError(f"{self._url} did not give one embedding for each text.")
         return [_unit(one.embedding) for one in data]
-
-    def _headers(self) -> dict[str, str]:
-        """A key goes only to the server that it was first used with."""
-        if not (key := self._module.config["embeddings_key"]):
-            return {}
-        store, server = self._module.store, list(urlsplit(self._url)[:2])
-        known_key, known_server = store.get(KEY_USED, (None, None))
-        if known_key != digest(key):
-            store[KEY_USED] = digest(key), server
-        elif known_server != server:
-            raise SetupNeeded(
-                "`embeddings_key` was given for another server, so it was not sent. "
-                "Set this server's key, or clear the key and then set it again."
-            )
-        return {"Authorization": f"Bearer {key}"}
 
     async def nearest(self, person: str, text: str, seconds: float) -> dict[int, float]:
         """The cosine similarity of the closest records. Empty while the endpoint is down."""
@@ -152,7 +135,7 @@ class Meaning:
                 await asyncio.sleep(next(waits))
                 continue
             if busy:
-                await asyncio.sleep(0)
+                await asyncio.sleep(0.01)
             else:
                 await self._signal.wait(60)  # an import is another process's work
 

@@ -164,7 +164,7 @@ def _informs(record: Record, about: Sequence[str], turn: Turn) -> bool:
     """Unasked, only what people stated is worth its tokens: no questions, and no old replies."""
     if record.is_fact:
         return True
-    start = next((m.keep_from or m.id for m in turn.context), 0)
+    start = turn.context[0].keep_from if turn.context else 0  # what no summary covers
     if record.source == "assistant" or (record.chat == turn.chat and record.message >= start):
         return False
     return not record.text.endswith(("?", "？")) and not set(keywords(record.text)) <= set(about)

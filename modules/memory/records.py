@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import Any
 
 import msgspec
@@ -70,7 +71,6 @@ STEPS = [
     END;
     """
 ]
-_COLUMNS = "person, time, thread, position, pinned, replaced_by, said, fingerprint, terms, body"
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -136,7 +136,7 @@ class Records:
 
     def add(self, record: Record) -> Record:
         known_by = None if record.is_message else fingerprint(record)
-        return replace(record, id=self.insert(self.prepare(record, known_by)))
+        return replace(record, id=self.insert([self.prepare(record, known_by)]))
 
     def prepare(self, record: Record, known_by: bytes | None) -> dict[str, Any]:
         """The slow part of adding, which needs no transaction."""
@@ -156,14 +156,18 @@ class Records:
             "body": msgspec.msgpack.encode(record),
         }
 
-    def insert(self, row: dict[str, Any]) -> int:
-        sql = (
-            f"INSERT INTO memory_items ({_COLUMNS}) VALUES (:person, :time, :thread, "
-            "(SELECT coalesce(max(position), 0) + 1 FROM memory_items "
-            " WHERE person = :person AND thread = :thread), "
-            ":pinned, :replaced_by, :said, :fingerprint, :terms, :body)"
-        )
-        return self.db.execute(sql, row).lastrowid or 0
+    def insert(self, rows: Sequence[dict[str, Any]]) -> int:
+        """Gives the last one's id. It is one statement, since FTS5 writes its index after each."""
+        last = "SELECT coalesce(max(position), 0) FROM memory_items WHERE person = ? AND thread = ?"
+        with self.db.transaction():
+            threads = {(row["person"], row["thread"]) for row in rows}
+            positions = {key: count(self.db.query(last, key)[0][0] + 1) for key in threads}
+            values = []
+            for row in rows:
+                values += [next(positions[row["person"], row["thread"]]), *row.values()]
+            marks = ", ".join([f"(?{', ?' * len(rows[0])})"] * len(rows))
+            sql = f"INSERT INTO memory_items (position, {', '.join(rows[0])}) VALUES {marks}"
+            return self.db.execute(sql, values).lastrowid or 0
 
     def update(self, record: Record, **changes: Any) -> Record:
         record = replace(record, **changes)

@@ -110,10 +110,7 @@ def store(records: Records, keyed: Keyed, *, dry_run: bool = False) -> dict[str,
         fresh = [pair for pair in unique[start : start + BATCH] if not records.known(pair[0])]
         added += len(fresh)
         if fresh and not dry_run:
-            rows = [records.prepare(record, key) for key, record in fresh]
-            with records.db.transaction():
-                for row in rows:
-                    records.insert(row)
+            records.insert([records.prepare(record, key) for key, record in fresh])
     return {"added": added, "known": len(keyed) - added}
 
 

@@ -117,9 +117,9 @@ def only(wanted: str, found: Mapping[Key, str], noun: str) -> Key:
 
 def candidates(titles: Mapping[Key, str]) -> str:
     """A short Markdown list to choose from."""
-    lines = [f"- {_named(key, titles[key])}" for key in list(titles)[:MAX_CANDIDATES]]
-    more = len(titles) - len(lines)
-    return "\n".join([*lines, f"- and {more:,} more"] if more else lines)
+    lines: list[str] = [f"- {_named(key, titles[key])}" for key in list(titles)[:MAX_CANDIDATES]]
+    more = len(titles) - MAX_CANDIDATES
+    return "\n".join([*lines, f"- and {more:,} more"] if more > 0 else lines)
 
 
 def _quoted(wanted: str) -> str:

@@ -10,7 +10,7 @@ import msgspec
 
 from core import UserError
 from core.api.matching import fold, matches, only, pick, tidy
-from core.base.text import clip, count
+from core.base.text import clip, count, literal
 from core.data.database import Row
 from core.module import Module
 
@@ -80,10 +80,13 @@ class Book:
             known = name.startswith("#") or any(
                 matches(spelling, names, prefixes=False) for spelling in (name, bare(name))
             )
-            id, name = self.find(name) if known else (self._insert(n := self._free(name)), n)
+            if known:
+                id, name = self.find(name)
+            else:
+                id = self._insert(name := self._free(name))
             added, there = self._put(id, texts)
             if not added and not there:
-                raise UserError(f"What should go on {name}?")
+                raise UserError(f"What should go on {literal(name)}?")
             verb = "Added to" if known else "Started the list"
             parts = [f"{verb} {name}: {_listed(added)}"] if added else []
             parts += [f"Already on {name}: {_listed(there)}"] if there else []
@@ -112,7 +115,7 @@ class Book:
             id, name = self.find(name)
             gone = self._db.execute("DELETE FROM lists_items WHERE list = ? AND done", (id,))
             if not gone.rowcount:
-                raise UserError(f"Nothing on {name} is ticked off, so nothing was cleared.")
+                raise UserError(f"Nothing on {literal(name)} is ticked off yet.")
             change.label = f"Cleared {count(gone.rowcount, 'ticked item')} from {name}"
         return change.label
 
@@ -164,7 +167,7 @@ class Book:
     def _free(self, name: str, but: int = 0) -> str:
         name = tidy(bare(name), "A list's name", MAX_NAME)
         if any(fold(other) == fold(name) and id != but for id, other in self.names().items()):
-            raise UserError(f"There is already a list called {name}.")
+            raise UserError(f"There is already a list called {literal(name)}.")
         return name
 
     def _insert(self, name: str) -> int:

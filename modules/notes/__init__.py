@@ -56,11 +56,9 @@ class Notes(core.module.Module):
         """Replace a passage."""
         return self._vault.edit(note, old, new)
 
-    @action
-    @tool
-    def move(self, note: str, title: str = "", folder: str | None = None) -> str:
-        """Rename or move."""
-        return self._vault.move(note, title, folder)
+    def move(self, note: str, title: str = "", folder: str = "") -> str:
+        """Rename or move. "/" is the top folder."""
+        return self._vault.move(note, title, folder.strip() or None)
 
     @action
     @tool
@@ -94,7 +92,7 @@ class Notes(core.module.Module):
                     advice = "To save those words as a note, start with `/note add`."
                     raise NoMatch(f"{error} {advice}") from None
             if verb in ("rename", "move") and (parts := self._note_and_target(rest)):
-                title, folder = (parts[1], None) if verb == "rename" else ("", parts[1])
+                title, folder = (parts[1], "") if verb == "rename" else ("", parts[1])
                 return literal(self.move(parts[0], title, folder))
         return literal(self.capture(rest if verb == "add" else args.text))
 
@@ -120,6 +118,10 @@ class Notes(core.module.Module):
         if titled := _TITLED.match(text):
             return self.write(re.sub("^#+ ", "", titled[1]), text[titled.end() :].strip(" "))
         return self.write(clip(text, SHORT_TITLE), text)
+
+    @action
+    def place(self, note: str, title: str, folder: str = "") -> str:
+        return self._vault.move(note, title, folder)
 
     @action
     def rewrite(self, note: str, seen: str, text: str = "") -> str:

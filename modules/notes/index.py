@@ -58,19 +58,31 @@ class Index:
         self._db = module.store.migrate(STEPS)
         self._root = root
         self._lock = threading.Lock()
+        self._known: dict[str, int] = {}
+        self._version = -1
 
     def refresh(self) -> None:
         """Catch up with the files. Looking before each use needs no watcher and misses nothing."""
         with self._lock:
-            found = self._scan()
-            known = dict(map(tuple, self._db.query("SELECT path, stamp FROM notes_files")))
+            found, known = self._scan(), self._stamps()
             if found == known:
                 return
             stale = [path for path in known if path not in found]
             stale += [path for path, stamp in found.items() if known.get(path) != stamp]
             for start in range(0, len(stale), BATCH):
                 paths = stale[start : start + BATCH]
-                self._replace(paths, [self._load(p, found[p]) for p in paths if p in found])
+                loaded = [self._load(path, found[path]) for path in paths if path in found]
+                self._replace(paths, loaded)
+                for path in paths:
+                    known.pop(path, None)
+                known.update((note.path, stamp) for note, _, stamp in loaded)
+
+    def _stamps(self) -> dict[str, int]:
+        """What the index holds. It is read again only if another process has written."""
+        if (version := self._db.query("PRAGMA data_version")[0][0]) != self._version:
+            self._known = dict(map(tuple, self._db.query("SELECT path, stamp FROM notes_files")))
+            self._version = version
+        return self._known
 
     def all(self) -> list[Note]:
         """The latest first."""

@@ -38,7 +38,8 @@ def title_of(content: str, stem: str) -> str:
         return stem
     title = found[1].strip()
     if title.startswith(("'", '"', "|", ">")):
-        from ruamel.yaml import YAML, YAMLError
+        from ruamel.yaml import YAML
+        from ruamel.yaml.error import YAMLError
 
         try:
             title = str(YAML(typ="safe", pure=True).load(title))

@@ -101,7 +101,7 @@ def _page(vault: Vault, note: Note) -> list[Block]:
     actions: list[Action | Link] = [
         back,
         Action("Edit", "rewrite", {**which, "seen": version(content)}, [text], "primary"),
-        Action("Rename or move", "move", which, place),
+        Action("Rename or move", "place", which, place),
         Action("Delete", "delete", which, tone="danger"),
     ]
     return [Markdown(_WIKI_LINK.sub(_link, names.split(content)[1]), note.title, actions)]

@@ -43,28 +43,21 @@ class Tasks(core.module.Module):
         """Add a to-do. Give due in the user's words."""
         now, title = self.manager.now(), tidy(title, "A task", MAX_TITLE)
         columns, question = ({"title": title}, "") if due.strip() else read(title, now)
-        columns |= self._columns(due, priority, estimate or None)
+        columns |= self._columns(due, priority, estimate)
         return self._board.add(columns, parent, question)
 
     @action
     @tool(direct=True)
     async def done(self, task: str) -> str:
-        """Finish a to-do, by title or id."""
+        """Finish a to-do."""
         return self._board.finish([task])
 
     async def show(self, words: str = "") -> str:
         """List or search open to-dos."""
         return views.listing(self._board, words)
 
-    @action
-    @tool
     async def change(
-        self,
-        task: str,
-        title: str = "",
-        due: str = "",
-        priority: str = "",
-        estimate: str | None = None,
+        self, task: str, title: str = "", due: str = "", priority: str = "", estimate: str = ""
     ) -> str:
         """Edit a to-do. due can repeat, or be "none"."""
         columns = self._columns(due, priority, estimate)
@@ -82,11 +75,12 @@ class Tasks(core.module.Module):
         """Delete a to-do."""
         return self._board.delete(task)
 
-    def _columns(self, due: str, priority: str, estimate: str | None) -> dict[str, Any]:
+    def _columns(self, due: str, priority: str, estimate: str) -> dict[str, Any]:
+        """Small models send what they do not mean to change as empty text."""
         columns = read_due(due, self.manager.now()) if due.strip() else {}
         if priority.strip():
             columns["priority"] = read_priority(priority)
-        if estimate is not None:
+        if estimate.strip():
             columns["minutes"] = read_estimate(estimate)
         return columns
 
@@ -132,6 +126,12 @@ class Tasks(core.module.Module):
     @action
     async def capture(self, text: str, parent: str = "") -> str:
         return self._board.capture(text.strip(), parent)
+
+    @action
+    async def edit(
+        self, task: str, title: str, due: str = "", priority: str = "", estimate: str = ""
+    ) -> str:
+        return await self.change(task, title, due, priority, estimate.strip() or "none")
 
     @action
     async def postpone(self, task: str) -> str:

@@ -1,5 +1,6 @@
 """The tasks. Each change is undoable and returns its receipt."""
 
+import json
 import re
 from collections.abc import Sequence
 from datetime import timedelta
@@ -59,8 +60,10 @@ class Board:
         return int(self._db.query(f"SELECT count(*) FROM tasks WHERE {where}", params)[0][0])
 
     def titles(self, where: str = OPEN) -> dict[int, str]:
-        rows = self._db.query(f"SELECT id, title FROM tasks WHERE {where} ORDER BY id")
-        return dict(map(tuple, rows))
+        # One row, since thousands of them would wake the garbage collector.
+        sql = f"SELECT json_group_object(id, title) FROM tasks WHERE {where}"
+        titles = json.loads(self._db.query(sql)[0][0])
+        return {id: titles[str(id)] for id in sorted(map(int, titles))}
 
     def get(self, id: int) -> Task:
         return self.select("id = ?", (id,))[0]

@@ -7,7 +7,7 @@ from datetime import date, datetime, time
 from typing import Any, NamedTuple, TypeVar
 
 from core import UserError, when
-from core.base.text import clip
+from core.base.text import clip, literal
 
 T = TypeVar("T")
 
@@ -59,7 +59,7 @@ def read_due(phrase: str, now: datetime) -> dict[str, Any]:
 
 def read_priority(word: str) -> int:
     if (priority := _SYNONYMS.get(word.strip().lower())) is None:
-        raise UserError(f"A priority is high, normal or low, not “{clip(word, 30)}”.")
+        raise UserError(f"A priority is high, normal or low, not “{literal(clip(word, 30))}”.")
     return priority
 
 

@@ -116,7 +116,7 @@ def _item(task: Task, now: datetime, indent: bool = False) -> Item:
         Field("priority", "Priority", "select", priority, options=list(PRIORITIES)),
         Field("estimate", "Estimate", value=f"{task.minutes} min" if task.minutes else ""),
     ]
-    actions = [Action("Edit", "change", which, fields)] if task.done is None else []
+    actions = [Action("Edit", "edit", which, fields)] if task.done is None else []
     if task.done is None and not task.parent:
         step = Field("text", "Steps, one on each line", "long_text", required=True)
         actions.append(Action("Add steps", "capture", {"parent": which["task"]}, [step]))

@@ -6,7 +6,6 @@ from core import when
 from core.base.text import clip
 from core.module import Args, Timer, command, panel
 from core.panels import Block
-from core.runtime.hooks import HookFailed
 
 from . import views
 from .day import Day
@@ -38,7 +37,7 @@ class Today(core.module.Module):
                 self._plan(key)
 
     async def show(self, day: str = "") -> str:
-        """The user's day and next step."""
+        """The plan for a day."""
         return views.text(await self._gather(self._date(day)))
 
     @command(
@@ -66,14 +65,9 @@ class Today(core.module.Module):
 
     @panel("Today", "sun", order=10, home=True)
     async def screen(self, query: dict[str, str]) -> list[Block]:
-        # The box goes to the first module in the menu that has an action called `capture`.
-        takers = [
-            (slot.members.panel[0].order, slot.name)
-            for slot in self.manager.plugins.running("module")
-            if slot.members.panel and "capture" in slot.members.actions
-        ]
+        running = {slot.name for slot in self.manager.plugins.running("module")}
         day = await self._gather(self._date(query.get("day", "")))
-        return views.screen(day, min(takers)[1] if takers else None)
+        return views.screen(day, next((name for name in views.CAPTURE if name in running), None))
 
     async def on_timer(self, timer: Timer) -> None:
         text = ""
@@ -96,7 +90,7 @@ class Today(core.module.Module):
         asking = (hooks.call(slot, "on_today", day, gives=list | tuple) for slot in slots)
         answers = await asyncio.gather(*asking, return_exceptions=True)
         for slot, answer in zip(slots, answers, strict=True):
-            if isinstance(answer, HookFailed):
+            if isinstance(answer, BaseException):
                 found.notices.append(f"What {slot.name} holds is missing here. /modules says why.")
             else:
                 found.entries.extend(answer or ())

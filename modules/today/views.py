@@ -7,6 +7,8 @@ from core.panels import Action, Block, Field, Form, Item, Link, Section, Tabs
 
 from .day import Day
 
+# The modules whose `capture` action can take the box's text, best first, and what the box says.
+CAPTURE = {"tasks": "Add a task: call mum friday", "notes": "Jot something down"}
 CLEAR = "Nothing is planned. The day is yours."
 ALL_DONE = "Nothing else is asked of you today."
 
@@ -51,8 +53,7 @@ def screen(day: Day, capturing: str | None) -> list[Block]:
     """`capturing` is the module that takes what is typed into the box."""
     blocks: list[Block] = []
     if capturing:
-        example = "Add a task: call the dentist friday" if capturing == "tasks" else "Jot it down"
-        box = Field("text", "Quick capture", placeholder=example, required=True)
+        box = Field("text", "Quick capture", placeholder=CAPTURE[capturing], required=True)
         blocks.append(Form(Action("Add", "capture", {}, [box], "primary", capturing)))
     tomorrow = day.now.date() + timedelta(1)
     later = Link("Tomorrow", {"day": "tomorrow"}, current=day.date == tomorrow)

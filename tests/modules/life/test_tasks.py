@@ -1,0 +1,126 @@
+import pytest
+
+from tests.modules.life.support import DAY, HOUR, Screen, do, heard, refused
+
+
+async def test_capture_reads_dates_repeats_priority_and_estimates(life):
+    cases = {
+        "call the dentist friday": "call the dentist · Fri 27 Mar",
+        "add Pay rent by 1 April !": "Pay rent · Wed 1 Apr · high priority",
+        "tomorrow 3pm ring Sam ~10m": "ring Sam · tomorrow (Tue 24 Mar) at 15:00 · about 10 min",
+        "bins out every thursday": "bins out · Thu 26 Mar · every Thursday",
+        "sort photos !low ~1.5h": "sort photos · about 1 h 30 min · low priority",
+        "post the form yesterday": "post the form · carried over from Sun 22 Mar",
+        "don't forget the cake!": "don't forget the cake!",
+        "buy ~5 apples": "buy \\~5 apples",
+        "pay 03/04": "pay 03/04. It has no date yet. Do you mean 3 April or March 4?",
+    }
+    for id, (typed, read) in enumerate(cases.items(), 1):
+        assert await do(life, f"/todo {typed}") == f"Added #{id} {read}"
+
+
+async def test_a_task_may_begin_with_a_word_that_is_also_an_order(life):
+    await do(life, "/todo buy wallpaper", "/todo clean the sofa", "/todo sleep")
+    for id, title in enumerate(
+        (
+            *("remove the wallpaper", "move the sofa to the attic", "move 3 boxes to the attic"),
+            *("edit 2 photos", "drop off the parcel", "search for flights", "list the bike"),
+            *("rename the sofa pictures", "show mum the photos", "fresh towels", "move 2 chairs"),
+        ),
+        4,
+    ):
+        assert await do(life, f"/todo {title}") == f"Added #{id} {title}"
+    assert "/todo add" in await refused(life, "/todo delete old emails")
+
+
+async def test_changing_a_task(life):
+    await do(life, "/todo Talk to Sam")
+    assert (await do(life, "/todo move talk to sam to friday")).endswith("Sam · Fri 27 Mar")
+    assert (await do(life, "/todo edit 1 ! ~5m")).endswith("Mar · about 5 min · high priority")
+    assert await do(life, "/todo #1 someday !normal") == "Changed #1 Talk to Sam · about 5 min"
+    assert "#1 Write to Sam" in await do(life, "/todo rename 1 to Write to Sam")
+    changed = await life.call("tasks_change", task="SAM", title="", due="today", estimate="")
+    assert changed == "Changed #1 Write to Sam · today · about 5 min"
+
+
+async def test_failures_are_reported_and_change_nothing(life):
+    await do(life, "/todo call mum", "/todo call the bank friday")
+    before = await do(life, "/todo")
+    assert "- #1 call mum\n- #2 call the bank · Fri 27 Mar" in await refused(
+        life, "/todo done call"
+    )
+    for command in ("done 9", "done 1 9", "move 1 to blursday", "friday", "x" * 1001, "reopen 1"):
+        await refused(life, f"/todo {command}")
+    for arguments in ({"due": "blursday"}, {"priority": "purple"}, {"parent": "nothing"}):
+        assert (await life.call("tasks_add", title="new", **arguments)).startswith("Error: ")
+    assert (await life.call("tasks_done", task="call")).startswith("Error: More than one")
+    assert await do(life, "/todo") == before
+    await do(life, "/todo done 1, 2")
+    assert "already done" in await refused(life, "/todo done mum")
+    assert "Reopen" in await refused(life, "/todo move 1 to friday")
+
+
+async def test_subtasks_are_put_away_with_their_task_and_come_back_as_they_were(life):
+    await do(
+        life, "/todo - taxes\r\n  - receipts\r\n\r\n  - form\r\n- walk", "/todo sub taxes: post"
+    )
+    listed = await do(life, "/todo done receipts", "/todo 1")
+    assert listed == "- #1 taxes\n  - ✓ #2 receipts\n  - #3 form\n  - #5 post"
+    assert await do(life, "/todo done taxes", "/todo") == "**Any time**\n- #4 walk"
+    assert await do(life, "/todo reopen taxes", "/todo 1") == listed
+    assert "last step of taxes" in await do(life, "/todo done form", "/todo done post")
+    assert await do(life, "/todo delete taxes") == "Deleted #1 taxes and its 3 subtasks"
+
+
+async def test_missed_turns_of_a_repeating_task_are_not_owed(life):
+    await do(life, "/todo water plants every tuesday\n  fern", "/todo done fern")
+    await life.tick(17 * DAY)
+    assert await do(life, "/todo done water") == "Done: water plants. It comes back Tue 14 Apr"
+    assert await do(life, "/todo") == (
+        "**Coming up**\n- #3 water plants · Tue 14 Apr · every Tuesday\n  - #4 fern"
+    )
+    assert await do(life, "/todo reopen water", "/todo") == (
+        "**Carried over**\n- #1 water plants · carried over from Tue 24 Mar · every Tuesday\n"
+        "  - ✓ #2 fern"
+    )
+
+
+async def test_a_backlog_rolls_over_a_few_at_a_time_and_can_be_set_aside(life):
+    await do(life, "/todo " + "\n".join(f"chore {letter} today" for letter in "bcdefghi"))
+    await life.tick(2 * DAY)
+    today = await do(life, "/today")
+    assert today.count("☐") == 5
+    assert "3 more tasks, whenever you are ready" in today
+    assert await do(life, "/todo fresh") == "Moved 8 carried-over tasks to Any time"
+    assert (await do(life, "/today")).count("☐") == 1
+
+
+@pytest.mark.parametrize(
+    ("then", "nudged"),
+    [
+        ("/todo", ["09:00: call mum"]),
+        ("/todo done 1", []),
+        ("/todo delete 1", []),
+        ("/todo move 1 to 5pm", []),
+        ("/config modules.tasks.nudge false", []),
+    ],
+)
+async def test_the_nudge_at_a_tasks_time_follows_its_changes(life, then, nudged):
+    await do(life, "/todo call mum at 9am", then)
+    await life.restart()
+    assert await heard(life, 2 * HOUR) == nudged
+    assert await heard(life, HOUR) == []
+
+
+async def test_the_panel(life):
+    screen = Screen(life, "tasks")
+    await screen.enter("call the dentist friday ~5m")
+    await screen.choose("Add steps", "call the dentist", text="find the number")
+    assert await screen.titles("Coming up") == ["call the dentist", "find the number"]
+    edited = await screen.choose("Edit", "call the dentist", title="ring", due="today", estimate="")
+    assert edited == "Changed #1 ring · today"
+    assert await Screen(life, "tasks", q="NUMBER").titles("Matches") == ["find the number"]
+    await screen.tick("ring")
+    await Screen(life, "tasks", show="done").tick("ring")
+    await screen.choose("Delete", "find the number")
+    assert await screen.titles("Today") == ["ring"]

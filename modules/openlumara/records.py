@@ -106,7 +106,8 @@ class Records:
         return {
             "title": scrub(record["title"].strip()),
             "start": self._moment(record["date"]).isoformat(),
-            "alert": int(minutes) if _is_true(record.get("notify")) else None,
+            "alert_minutes": int(minutes) if _is_true(record.get("notify")) else None,
+            "channel": str(record.get("notify_channel") or ""),
         }
 
     def lists(self) -> Iterator[Json]:

@@ -49,6 +49,8 @@ def _bring_backend(given: dict[str, Any], config: Config, report: Report) -> Non
         url = base_url(str(given["model.url"]))
     except UserError as error:
         return report.skip("backend", f"its URL {error}")
+    if variable := config.locked_by(("model", "url")):  # a key without its URL would go astray
+        return report.skip("backend", f"{variable} sets Wick's.")
     if url == config.get("model.url"):
         report.known["backend"] += 1
     elif config.get("model.url") or config.get("model.key"):

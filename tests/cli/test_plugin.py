@@ -1,0 +1,178 @@
+import asyncio
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from core.base.errors import UserError
+from core.cli.main import run
+from core.runtime import loader
+from tests.support import ROOT, need
+
+SOURCE = '''
+import core, pathlib
+pathlib.Path({ran!r}).touch()
+
+class Tides(core.module.Module):
+    """Tide tables.\\x1b[2J"""
+    unsafe = True
+    dependencies = {dependencies!r}
+    settings = {{"port": "Dover"}}
+
+    def high(self, day: str) -> str:
+        """When the tide is high."""
+        return {answer!r}
+'''
+
+
+@pytest.fixture
+def plugin(home, capsys, monkeypatch):
+    """`wick plugin ...` in this process. Gives what it printed."""
+
+    def command(*argv, typed=""):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        assert run(["--home", str(home), "plugin", *map(str, argv)]) == 0
+        return capsys.readouterr().out
+
+    return command
+
+
+@pytest.fixture
+def write(tmp_path):
+    def tides(file="tides/module.py", answer="noon", dependencies=()):
+        (path := tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        ran = str(tmp_path / "ran")
+        path.write_text(SOURCE.format(ran=ran, answer=answer, dependencies=list(dependencies)))
+        return path
+
+    return tides
+
+
+def commit(folder):
+    need(shutil.which("git"), "git")
+    git = ["git", "-C", str(folder), "-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Change"]):
+        subprocess.run(git + words, check=True)
+    return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+
+
+def test_install_shows_what_is_declared_and_runs_nothing(plugin, write, home, tmp_path):
+    (home / "config.yaml").write_text("modules:\n  tides: {enabled: true}\n")
+    first = commit(folder := write().parent)
+    said = plugin("install", folder.as_uri())
+    assert all(word in said for word in ("tides_high", "port", "Unsafe", first[:12]))
+    assert "\x1b" not in said and not (tmp_path / "ran").exists()
+    assert plugin("list").split() == ["tides", "module", "off", folder.as_uri(), first[:12]]
+    with pytest.raises(UserError, match="already installed"):
+        plugin("install", folder)
+
+
+def test_only_update_moves_the_pin(plugin, write, home):
+    first = commit(folder := write().parent)
+    plugin("install", folder.as_uri())
+    assert "up to date" in plugin("update")
+    write(answer="dusk")
+    second, installed = commit(folder), home / "modules" / "tides" / "module.py"
+    assert "noon" in installed.read_text()
+    assert second[:12] in plugin("update", "tides")
+    assert "dusk" in installed.read_text()
+    plugin("update", "tides", "--ref", first)
+    assert "up to date" in plugin("update") and "noon" in installed.read_text()
+
+    (folder / "module.py").write_text("class Tides(:")
+    with pytest.raises(UserError, match="Syntax error"):
+        plugin("update", "tides", "--ref", commit(folder))
+    assert json.loads((home / "plugins.json").read_text())["modules/tides"]["commit"] == first
+
+
+async def test_a_running_wick_takes_it_up_and_lets_it_go(wick, plugin, write, home):
+    await wick.start(defaults=True)
+    plugin("install", write("any-name.py"))
+    assert "`tides` is on" in await wick.say("/module tides on")
+    assert await wick.call("tides_high", day="today") == "noon"
+    plugin("remove", "tides")
+    assert "tides_high" not in await wick.say("/tools")
+    assert "tides" not in plugin("list")
+    assert (home / "modules" / ".previous" / "tides.py").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "typed", "agreed"),
+    [((), "", False), ((), "n\n", False), ((), " Y\n", True), (("--yes",), "", True)],
+)
+def test_dependencies_wait_for_a_yes(plugin, write, tmp_path, monkeypatch, flags, typed, agreed):
+    log = tmp_path / "asked"
+    pip = [sys.executable, "-c", "import sys; open(sys.argv[1], 'w').write(str(sys.argv[2:]))"]
+    monkeypatch.setattr(loader, "installer", lambda: [*pip, str(log)])
+    plugin("install", write(dependencies=["msgpack", "not-here>=2"]), *flags, typed=typed)
+    assert (log.exists() and log.read_text()) == (agreed and "['not-here>=2']")
+    assert "tides" in plugin("list")
+
+
+def test_one_of_several_is_chosen_by_path(plugin, write, tmp_path):
+    other = write("all/user_modules/waves.py")
+    other.write_text(other.read_text().replace("Tides", "Waves"))
+    write("all/user_modules/tides.py")
+    with pytest.raises(UserError, match=r"user_modules/tides\.py, user_modules/waves\.py"):
+        plugin("install", tmp_path / "all")
+    assert "Installed waves" in plugin(
+        "install", tmp_path / "all", "--path", "user_modules/waves.py"
+    )
+
+
+@pytest.mark.parametrize(
+    ("verb", "old", "new", "reason"),
+    [
+        ("install", "[]", "['--index-url=x']", "should name packages"),
+        ("install", "Tides", "Memory", "already has a module called memory"),
+        ("install", "core.module.Module", "object", "has no class"),
+        ("check", "day: str", "day: complex", "unsupported annotation"),
+        ("check", "def high", "def on_raedy", "Did you mean on_ready"),
+        ("check", '"Dover"', '{"default": 1, "min": 5}', "default of port should be at least 5"),
+        ("check", "return", "return self.channel.context or", "channel.context"),
+    ],
+)
+def test_a_faulty_plugin_is_refused(plugin, write, home, verb, old, new, reason):
+    path = write()
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(UserError, match=reason):
+        plugin(verb, path.parent)
+    assert not list(home.iterdir())
+
+
+def test_check_prints_each_tools_cost(plugin, write):
+    path = write()
+    direct = int(re.search(r"(\d+)  tides_high\(day\)", said := plugin("check", path))[1])
+    assert 30 < direct < 90 and f"about {direct} tokens" in said
+    path.write_text(path.read_text().replace("unsafe", "on_demand"))
+    assert "about 0 tokens" in plugin("check", path)
+
+
+@pytest.mark.parametrize("name", ["", "9lives", "../up", "memory", "None", "home"])
+def test_new_refuses_a_name_that_would_not_work(plugin, tmp_path, name):
+    with pytest.raises(UserError):
+        plugin("new", name, "--into", tmp_path)
+    assert [path.name for path in tmp_path.rglob("*")] == ["home"]
+
+
+async def test_the_scaffolds_and_the_tutorial_pass_their_tests(plugin, tmp_path):
+    plugin("new", "Plant care", "--into", tmp_path)
+    plugin("new", "lines", "--channel", "--into", tmp_path)
+    plugin("new", "plants", "--into", tmp_path)
+    tutorial = (ROOT / "docs" / "plugin-tutorial.md").read_text(encoding="utf-8")
+    for file, code in re.findall(r"Replace `(.+?)`:\n\n```python\n(.+?)```", tutorial, re.S):
+        (tmp_path / "plants" / file).write_text(code, encoding="utf-8")
+    assert "plants_water" in await asyncio.to_thread(plugin, "check", tmp_path / "plants")
+    result = subprocess.run(
+        [sys.executable, "-m", "pytest", "-c", "lines/pytest.ini", "plant_care", "lines", "plants"],
+        cwd=tmp_path,
+        env={**os.environ, "PYTHONPATH": str(ROOT)},
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, "4 passed" in result.stdout) == (0, True), result.stdout

@@ -1,16 +1,29 @@
+import os
+from pathlib import Path
+
 import core
 from core.base.disk import read_text, write_atomic
-from core.module import Args, command, tool
+from core.base.errors import describe
+from core.base.reach import Reach
+from core.module import Args, PromptSection, command, tool
 
 DEFAULT = (
     "You are Wick, a personal assistant. Be kind and brief. "
     "Use tools to act, and never claim an action that you did not take."
 )
 MAX_CHARS = 20_000
+MAX_FILE_BYTES = 200_000
+WORKSPACE_FILES = {
+    "SOUL.md": 10,
+    "TOOLS.md": 8,
+    "AGENTS.md": 4,
+    ".agents/AGENTS.md": 4,
+    "USER.md": 4,
+}
 
 
 class Identity(core.module.Module):
-    """Who Wick is: the file identity.md in the home folder."""
+    """Who Wick is: identity.md in the home folder, and the workspace's prompt files."""
 
     default_on = True
     guests = True
@@ -23,8 +36,23 @@ class Identity(core.module.Module):
         if not self._file.exists():
             write_atomic(self._file, f"{DEFAULT}\n")
 
-    async def on_system_prompt(self) -> str:
-        return self._text()
+    async def on_system_prompt(self) -> list[str | PromptSection]:
+        workspace = self.manager.workspace
+        names = WORKSPACE_FILES if self.turn.private else ["SOUL.md"]  # the rest is the owner's
+        found = [name for name in names if os.path.isfile(workspace / name)]
+        return [self._text(), *(self._section(workspace, name) for name in found)]
+
+    def _section(self, workspace: Path, name: str) -> PromptSection:
+        try:
+            # A link must not be a way to put the settings or a key into the prompt.
+            path = Reach(self.manager.home, workspace).find(name)
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise core.UserError("It is larger than the limit of 200 kB.")
+            text = read_text(path).strip()
+        except (core.UserError, OSError) as error:
+            return PromptSection(name, "", problem=f"Left out. {describe(error)}")
+        note = f"[The rest of {name} was cut.]"
+        return PromptSection(name, text and f"[{name}]\n{text}", WORKSPACE_FILES[name], note)
 
     def _text(self) -> str:
         return read_text(self._file).strip() if self._file.exists() else DEFAULT

@@ -12,12 +12,13 @@ from core.api.marks import Exclusive
 from core.api.sections import PromptSection, budget, fitted
 from core.api.tools import Tool
 from core.base import tokens
+from core.base.errors import UserError
 from core.base.redaction import redact
 from core.llm import dialect
 from core.llm.dialect import Wire
-from core.llm.endpoints import Endpoint, Model
+from core.llm.endpoints import Model
 from core.messages import Note
-from core.runtime.hooks import Hooks
+from core.runtime.hooks import HookFailed, Hooks
 from core.runtime.slot import Slot
 from core.services import Services
 from core.turn import Turn
@@ -51,11 +52,9 @@ class Prefix:
 
 
 class Prompter:
-    def __init__(
-        self, services: Services, hooks: Hooks, model_of: Callable[[Turn], Model] | None = None
-    ) -> None:
+    def __init__(self, services: Services, hooks: Hooks, model_of: Callable[[Turn], Model]) -> None:
         self._services = services
-        self._model_of = model_of or (lambda _: services.backend.known(Endpoint("")))
+        self._model_of = model_of
         self._hooks = hooks
 
     def serving(self, turn: Turn) -> list[Slot]:
@@ -69,24 +68,24 @@ class Prompter:
     async def prefix(self, turn: Turn, model: Model | None = None) -> Prefix:
         """`model` is the one that will read it; by default the chat's, as far as it is known."""
         modules, scope = self.serving(turn), ""
-        claims = await self._hooks.collect("on_exclusive_prompt", among=modules, gives=Exclusive)
         fixed = [PromptSection("instructions", turn.options.instructions, ROLE_PRIORITY)]
-        owner = next(iter(claims), None)
-        if owner:
-            claim = claims[owner]
+        owner, claim = await self._claim(modules)
+        if claim:
             modules = [slot for slot in modules if slot.name in (owner, *claim.allow)]
             fixed, scope = [*fixed, PromptSection(owner, claim.text, math.inf)], claim.scope
-        answers = await self._hooks.collect("on_system_prompt", among=modules, gives=str | list)
+        answers = await self._hooks.collect(
+            "on_system_prompt", among=modules, gives=str | list | tuple
+        )
         flexible: list[PromptSection] = []
         for slot in modules:
             answer = answers.get(slot.name, "") if slot.name != owner else ""
-            items = answer if isinstance(answer, list) else [answer]
+            items = [answer] if isinstance(answer, str) else answer
             own = "\n".join(item for item in items if isinstance(item, str))
             fixed.append(PromptSection(slot.name, own, getattr(slot.instance, "priority", 0)))
             flexible += [
                 replace(p, text=redact(p.text)) for p in items if isinstance(p, PromptSection)
             ]
-        context = (model or self._model_of(turn)).context if flexible else 0
+        context = (model or self._model_of(turn)).context if flexible or claim else 0
         parts = sorted([*fixed, *fitted(flexible, budget(context))], key=lambda p: -p.priority)
         sections = {part.name: redact(part.text.strip()) for part in parts if part.text.strip()}
         system = "\n\n".join(sections.values())
@@ -100,6 +99,19 @@ class Prompter:
         prefix.problems = {part.name: part.problem for part in parts if part.problem}
         prefix.fitted_to = context
         return prefix
+
+    async def _claim(self, modules: Sequence[Slot]) -> tuple[str, Exclusive | None]:
+        """The module that takes the prompt over. One that fails might have, so the turn fails."""
+        for slot in self._hooks.having("on_exclusive_prompt", modules):
+            try:
+                if claim := await self._hooks.call(slot, "on_exclusive_prompt", gives=Exclusive):
+                    return slot.name, claim
+            except HookFailed as error:
+                raise UserError(
+                    f"The {slot.name} module could not say whose chat this is ({error}). "
+                    f"`/module {slot.name} off` goes on without it."
+                ) from None
+        return "", None
 
     async def tools(self, turn: Turn, modules: Sequence[Slot]) -> list[Tool]:
         """Every tool that the turn is permitted."""

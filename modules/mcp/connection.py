@@ -1,0 +1,131 @@
+"""A session with one server, through the official SDK. Importing this takes about a second."""
+
+import asyncio
+import json
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import anyio
+import httpx2
+from mcp import Client, types
+from mcp.client.stdio import StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
+
+import core
+from core import UserError
+from core.base.text import clip
+
+from .declared import Spec, as_text
+
+MAX_TOOLS = 1000
+MAX_PAGES = 100
+
+
+class Connection:
+    def __init__(self) -> None:
+        self.closed = False
+        self.changed = asyncio.Event()  # it closed, or its tools are different
+        self._client: Client
+
+    @asynccontextmanager
+    async def open(self, spec: Spec, folder: Path, log: Path) -> AsyncIterator[None]:
+        self._client = Client(
+            _watched(_transport(spec, folder, log), self._close),
+            client_info=types.Implementation(name="wick", version=core.__version__),
+            message_handler=self._heard,
+            cache=None,
+        )
+        async with self._client:
+            yield
+
+    def _close(self) -> None:
+        self.closed = True
+        self.changed.set()
+
+    async def _heard(self, message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            self.changed.set()
+
+    async def tools(self) -> list[types.Tool]:
+        found: list[types.Tool] = []
+        cursor = None
+        for _ in range(MAX_PAGES if self._client.server_capabilities.tools else 0):
+            page = await self._client.list_tools(cursor=cursor)
+            found += page.tools
+            if len(found) > MAX_TOOLS:
+                raise UserError(f"It offers more than the limit of {MAX_TOOLS:,} tools.")
+            if not (cursor := page.next_cursor):
+                break
+        return found
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> str:
+        """Raises ConnectionError if the server is gone."""
+        try:
+            result = await self._client.call_tool(name, arguments)
+        except MCPError as error:
+            # An HTTP server that was restarted no longer knows the session.
+            if isinstance(error, ConnectionClosedError) or "Session terminated" in str(error):
+                self._close()
+                raise ConnectionError from error
+            raise UserError(f"The server says: {clip(str(error), 1000)}") from None
+        text = "\n".join(map(_text, result.content))
+        if not text and result.structured_content is not None:
+            text = json.dumps(result.structured_content, ensure_ascii=False)
+        if result.is_error:
+            raise UserError(text or "The tool failed without saying why.")
+        return text or "Done."
+
+
+def _text(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent():
+            return block.text
+        case types.ResourceLink():
+            return f"[{block.name}: {block.uri}]"
+        case types.EmbeddedResource(resource=types.TextResourceContents() as resource):
+            return resource.text
+    return f"[A result of the type {block.type}, which cannot be shown.]"
+
+
+@asynccontextmanager
+async def _transport(spec: Spec, folder: Path, log: Path) -> AsyncIterator[Any]:
+    async with AsyncExitStack() as stack:
+        if spec.url:
+            headers = {name: as_text(value) for name, value in spec.headers.items()}
+            http = httpx2.AsyncClient(headers=headers, timeout=httpx2.Timeout(30, read=None))
+            await stack.enter_async_context(http)
+            streams = streamable_http_client(spec.url, http_client=http)
+        else:
+            program = StdioServerParameters(
+                command=os.path.expanduser(spec.command),
+                args=[as_text(word) for word in spec.args],
+                env={name: as_text(value) for name, value in spec.env.items()},
+                cwd=folder / Path(spec.cwd).expanduser(),
+            )
+            streams = stdio_client(program, stack.enter_context(log.open("w", encoding="utf-8")))
+        yield await stack.enter_async_context(streams)
+
+
+@asynccontextmanager
+async def _watched(transport: Any, on_close: Callable[[], None]) -> AsyncIterator[Any]:
+    """The SDK mentions a closed connection only at the next request. This tells at once."""
+    sender, receiver = anyio.create_memory_object_stream[Any]()
+
+    async def relay(source: Any) -> None:
+        try:
+            async for message in source:
+                await sender.send(message)
+        except (anyio.BrokenResourceError, anyio.ClosedResourceError):
+            pass
+        finally:
+            sender.close()
+            on_close()
+
+    async with sender, receiver, transport as (read, write), anyio.create_task_group() as group:
+        group.start_soon(relay, read)
+        yield receiver, write
+        group.cancel_scope.cancel()

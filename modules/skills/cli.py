@@ -1,0 +1,151 @@
+"""`wick skill`."""
+
+import argparse
+import re
+import sys
+from itertools import groupby
+from pathlib import Path
+
+from core import UserError
+from core.base import sources
+from core.base.errors import describe, suggest
+from core.base.text import clip, count
+
+from .installing import UPSTREAM, Offer, Shelf
+from .library import Library, slug
+
+_GITHUB_FOLDER = re.compile(r"(https://github\.com/[^/]+/[^/]+)/tree/([^/]+)/?(.*)")
+
+
+def main(home: Path, library: Library, argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="wick skill", description="Manage skills.")
+    actions = parser.add_subparsers(dest="action")
+    install = actions.add_parser("install", help="add every skill that a source holds")
+    install.add_argument("source", help="a git URL, owner/repo, a folder or an archive")
+    install.add_argument("--skill", action="append", metavar="NAME", help="only this one")
+    install.add_argument("--ref", default="", help="a branch, tag or commit")
+    install.add_argument("--list", action="store_true", help="only show what it holds")
+    actions.add_parser("list", help="show the skills and where they came from")
+    update = actions.add_parser("update", help="fetch new versions, keeping your edits")
+    update.add_argument("name", nargs="?", default="")
+    actions.add_parser("remove", help="remove a skill").add_argument("name")
+    given, shelf = parser.parse_args(argv), Shelf(home)
+    try:
+        match given.action:
+            case "install":
+                return _install(shelf, given)
+            case "update":
+                return _update(shelf, slug(given.name))
+            case "remove":
+                return _remove(shelf, library, slug(given.name))
+        return _list(shelf, library)
+    except OSError as error:
+        raise UserError(describe(error)) from None
+
+
+def _say(text: str, *, problem: bool = False) -> None:
+    """A stranger wrote some of this, so it must not be able to steer the terminal."""
+    plain = "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+    print(re.sub(r"(?<=://)[^/@\s]+@", "", plain), file=sys.stderr if problem else sys.stdout)
+
+
+def _at(commit: str) -> str:
+    return f" at {commit[:12]}" if commit else ""
+
+
+def _install(shelf: Shelf, given: argparse.Namespace) -> int:
+    page = _GITHUB_FOLDER.fullmatch(given.source)
+    source, ref, within = page.groups() if page else (given.source, "", "")
+    with sources.fetch(source, given.ref or ref) as fetched:
+        offer = Offer.of(fetched, within)
+        for problem in offer.problems:
+            _say(f"Skipped {problem}", problem=True)
+        if not offer.skills:
+            raise UserError("There is no usable SKILL.md in that source.")
+        names = [slug(name) for name in given.skill or offer.skills]
+        if unknown := next((name for name in names if name not in offer.skills), None):
+            raise UserError(f"It has no skill {unknown}. It has: {', '.join(offer.skills)}.")
+        failed = False
+        for skill in (offer.skills[name] for name in names):
+            record = shelf.records.get(skill.name)
+            if given.list:
+                _say(f"{skill.name}: {clip(skill.description, 100)}")
+            elif not shelf.has(skill.name):
+                shelf.install(skill, fetched)
+                _say(f"Installed {skill.name}{_at(fetched.commit)}.")
+                for link in fetched.links:
+                    if (fetched.root / link).is_relative_to(skill.folder):
+                        _say(f"  Left out {link}, which is a link.", problem=True)
+            elif record and record.source == fetched.source:
+                _report(skill.name, fetched, *shelf.update(skill.name, skill, fetched))
+            else:
+                _say(f"You have another {skill.name}. Remove that one first.", problem=True)
+                failed = True
+    return int(failed)
+
+
+def _update(shelf: Shelf, name: str) -> int:
+    if name and name not in shelf.records:
+        raise UserError(f"{name} was not installed from a source.{suggest(name, shelf.records)}")
+    if not shelf.records:
+        _say("No skill was installed from a source.")
+
+    def origin(name: str) -> tuple[str, str]:
+        return shelf.records[name].source, shelf.records[name].ref
+
+    failed = False
+    for (source, ref), group in groupby(
+        sorted([name] if name else shelf.records, key=origin), origin
+    ):
+        names = list(group)
+        try:
+            with sources.fetch(source, ref) as fetched:
+                offered = Offer.of(fetched).skills
+                by_folder = {skill.folder: skill for skill in offered.values()}
+                for name in names:
+                    if skill := by_folder.get(
+                        fetched.root / shelf.records[name].path
+                    ) or offered.get(name):
+                        _report(name, fetched, *shelf.update(name, skill, fetched))
+                    else:
+                        _say(
+                            f"{name} is no longer usable in its source. Yours stays.", problem=True
+                        )
+                        failed = True
+        except UserError as error:
+            _say(f"Could not update {', '.join(names)}. {error}", problem=True)
+            failed = True
+    return int(failed)
+
+
+def _report(name: str, fetched: sources.Fetched, changed: int, clashes: list[str]) -> None:
+    at = _at(fetched.commit)
+    _say(f"Updated {name}{at} ({count(changed, 'file')})." if changed else f"{name} is up to date.")
+    for file in clashes:
+        _say(f"  Kept your edit of {file}. Any new version is beside it, as {file}{UPSTREAM}.")
+
+
+def _remove(shelf: Shelf, library: Library, name: str) -> int:
+    skill = library.skills.get(name)
+    folder = shelf.folder / name if name in shelf.records else skill and skill.folder
+    if not folder:
+        raise UserError(f"There is no skill {name}.{suggest(name, library.skills)}")
+    if not folder.is_relative_to(shelf.folder):
+        raise UserError(f"{name} belongs to the workspace. Delete {folder} to remove it.")
+    aside = shelf.remove(folder)
+    _say(f"Removed {name}." + (f" Your edits are kept in {aside}." if aside else ""))
+    return 0
+
+
+def _list(shelf: Shelf, library: Library) -> int:
+    for name, skill in library.skills.items():
+        origin = str(skill.folder)
+        if skill.folder.parent == shelf.folder and (record := shelf.records.get(skill.folder.name)):
+            edited = ", edited here" if shelf.edits(skill.folder.name) else ""
+            origin = f"{record.source}{_at(record.commit)}{edited}"
+        _say(f"{name}: {clip(skill.description, 80)}\n  from {origin}")
+    for file, why in library.problems.items():
+        _say(f"Skipped {file}: {why}", problem=True)
+    if not library.skills:
+        _say("No skills yet. `wick skill install SOURCE` adds some.")
+    return 0

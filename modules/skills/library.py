@@ -1,0 +1,126 @@
+"""The skills on disk, read leniently, and read again only when they change."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+from pathlib import Path
+
+from core import UserError
+from core.base import frontmatter
+from core.base.errors import describe
+from core.base.text import clip
+
+MAX_SKILLS = 2000
+FILE_NAMES = ("SKILL.md", "skill.md", "Skill.md")
+_COMMON_WORDS = (
+    "about also and any are ask asked can could for from get has have help how into its like make "
+    "need not now one please should skill that the their them then there these they this use used "
+    "user using want was what when whenever where which will with would you your"
+)
+_COMMON = set(_COMMON_WORDS.split())
+
+Stamps = dict[str, tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    folder: Path
+    body: str
+    tools: tuple[str, ...]
+    compatibility: str
+
+    @cached_property
+    def name_words(self) -> set[str]:
+        return words(self.name)
+
+    @cached_property
+    def words(self) -> set[str]:
+        return words(self.description) | self.name_words
+
+
+def slug(name: str) -> str:
+    return re.sub(r"[\W_]+", "-", name.lower())[:64].strip("-")
+
+
+def words(text: str) -> set[str]:
+    """Roughly stemmed, so that "filling forms" meets "fill a form"."""
+    found = set(re.findall(r"[^\W_]{3,}|\d+", text.lower())) - _COMMON
+    return {re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word) for word in found}
+
+
+def read(file: Path, folder_name: str = "") -> Skill:
+    fields, body = frontmatter.read(file)
+    name, description, compatibility, tools = (
+        frontmatter.text_of(fields.get(key))
+        for key in ("name", "description", "compatibility", "allowed-tools")
+    )
+    if not description:
+        raise UserError("It needs a `description:` line between two `---` lines at its top.")
+    if not (name := slug(name) or slug(folder_name or file.parent.name)):
+        raise UserError("It needs a `name:` line.")
+    declared = re.sub(r"\([^()]*\)", "", tools or frontmatter.text_of(fields.get("tools")))
+    names = tuple(dict.fromkeys(re.findall(r"[\w*.-]+", declared)))[:30]
+    return Skill(name, clip(description, 1024), file.parent, body, names, clip(compatibility, 500))
+
+
+def stamps(roots: Sequence[Path]) -> Stamps:
+    """Every SKILL.md, with what tells whether it changed. This runs on each turn."""
+    return {file: stamp for root in roots for file, stamp in _scan(str(root), depth=2)}
+
+
+def _scan(folder: str, depth: int) -> Iterator[tuple[str, tuple[int, int]]]:
+    try:
+        names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except OSError:
+        return
+    for name in names[:MAX_SKILLS]:
+        for file in (f"{folder}{os.sep}{name}{os.sep}{spelling}" for spelling in FILE_NAMES):
+            try:
+                status = os.stat(file)
+            except OSError:
+                continue
+            yield file, (status.st_mtime_ns, status.st_size)
+            break
+        else:
+            if depth > 1:  # people sort skills into folders by topic
+                yield from _scan(os.path.join(folder, name), depth - 1)
+
+
+class Library:
+    """Of two skills with one name, the later in `files` wins."""
+
+    def __init__(self, files: Stamps, is_open: Callable[[Path], bool]) -> None:
+        self.stamps = files
+        self.problems: dict[Path, str] = {}
+        found: dict[str, Skill] = {}
+        for file in map(Path, files):
+            try:
+                if not (file.is_file() and is_open(file)):
+                    raise UserError("It is a link to somewhere out of reach, or not a plain file.")
+                skill = read(file)
+                found[skill.name] = skill
+            except (UserError, OSError) as error:
+                self.problems[file] = describe(error)
+        self.skills = dict(sorted(found.items()))
+        self._holders: dict[str, list[Skill]] = {}
+        for skill in self.skills.values():
+            for word in skill.words:
+                self._holders.setdefault(word, []).append(skill)
+
+    def search(self, text: str) -> list[tuple[Skill, int]]:
+        """Best first, each with its number of shared words. A word of the name counts twice."""
+        scores: dict[str, tuple[float, int]] = {}
+        for word in words(text) & self._holders.keys():
+            holders = self._holders[word]
+            rarity = log(1 + len(self.skills) / len(holders))
+            for skill in holders:
+                weight = 1 + (word in skill.name_words)
+                score, shared = scores.get(skill.name, (0.0, 0))
+                scores[skill.name] = score + weight * rarity, shared + weight
+        ranked = sorted(scores, key=lambda name: (-round(scores[name][0], 6), name))
+        return [(self.skills[name], scores[name][1]) for name in ranked]

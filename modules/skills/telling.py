@@ -1,0 +1,90 @@
+"""What the model reads about skills."""
+
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from itertools import islice
+from pathlib import Path
+
+from core import UserError
+from core.base import frontmatter, tokens
+from core.base.disk import read_text
+from core.base.reach import real
+from core.base.text import clip
+from core.module import Tool
+
+from .library import FILE_NAMES, Skill
+
+CATALOGUE_TOKENS = 150
+MAX_LISTED_FILES = 30
+HOW = "Before a task that a skill covers, read it: tools_call skills_load(name)."
+
+# Skills written for other agents name the same tools differently.
+_KNOWN_AS = {
+    "bash": "shell_run",
+    "read": "files_read",
+    "write": "files_write",
+    "edit": "files_edit",
+    "grep": "files_search",
+    "glob": "files_search",
+    "webfetch": "web_read",
+    "websearch": "web_search",
+}
+
+
+def line(skill: Skill, length: int = 200) -> str:
+    return f"- {skill.name}: {clip(skill.description, length)}"
+
+
+def catalogue(skills: Sequence[Skill]) -> str:
+    """The fullest list that fits a fixed budget, however many skills there are."""
+    few = skills if len(skills) <= CATALOGUE_TOKENS else []
+    forms = ["\n".join(line(skill, length) for skill in few) for length in (300, 120, 60)]
+    forms.append(", ".join(skill.name for skill in few))
+    for form in forms if few else ():
+        if tokens.estimate(text := f"{HOW}\n{form}") <= CATALOGUE_TOKENS:
+            return text
+    return f"{HOW} There are many; skills_find(words) searches them."
+
+
+def instructions(skill: Skill, permitted: Iterable[Tool]) -> str:
+    notes = [f"Its folder: {skill.folder}"]
+    if skill.compatibility:
+        notes.append(f"It needs: {skill.compatibility}")
+    if files := _files(skill):
+        notes.append(f"Its files, for skills_load(name, file): {', '.join(files)}")
+    if skill.tools:
+        notes += ["It uses these tools, under the usual approvals:", *_tools(skill, [*permitted])]
+    return "\n".join([f"[Skill {skill.name}]", skill.body, "", *notes])
+
+
+def _tools(skill: Skill, permitted: list[Tool]) -> list[str]:
+    lines = []
+    for declared in skill.tools:
+        name = _KNOWN_AS.get(declared.lower(), declared)
+        found = [t for t in permitted if fnmatchcase(t.name, name) or t.group == name][:8]
+        lines += [t.name if t.direct else t.signature for t in found] or [f"{name} (not available)"]
+    return list(dict.fromkeys(lines))
+
+
+def _files(skill: Skill) -> list[str]:
+    paths = (
+        p.relative_to(skill.folder) for p in islice(skill.folder.rglob("*"), 1000) if p.is_file()
+    )
+    names = sorted(p.as_posix() for p in paths if not any(part[0] == "." for part in p.parts))
+    names = [name for name in names if name not in FILE_NAMES]
+    return names[:MAX_LISTED_FILES] + ["and more"] * (len(names) > MAX_LISTED_FILES)
+
+
+def file_path(skill: Skill, name: str) -> Path:
+    path = real(skill.folder / name.replace("\\", "/").replace("\0", ""))
+    if not (path.is_relative_to(real(skill.folder)) and path.is_file()):
+        known = ", ".join(_files(skill)) or "none"
+        raise UserError(f"{skill.name} has no file {clip(name, 100)}. Its files: {known}.")
+    return path
+
+
+def file_text(skill: Skill, path: Path) -> str:
+    if path.stat().st_size > frontmatter.MAX_BYTES:
+        raise UserError(f"{path.name} is larger than the limit of 1 MB.")
+    name = path.relative_to(real(skill.folder)).as_posix()
+    return f"[Skill {skill.name}, file {name}]\n{read_text(path)}"

@@ -1,0 +1,82 @@
+from itertools import islice
+
+import core
+from core.base.text import clip
+from core.module import Ask, ToolCall, tool
+
+from . import links, pages, searching
+from .guard import Guard
+
+MAX_REMEMBERED = 500  # links in one chat
+MESSAGES_SCANNED = 1000
+
+
+class Web(core.module.Module):
+    """Searches the web, and reads pages and PDFs."""
+
+    unsafe = True
+    dependencies = ["trafilatura>=2.4,<3", "ddgs>=9.16.1,<10"]
+    settings = {
+        "searxng_url": {
+            "default": "",
+            "description": "A SearXNG server with JSON switched on. Empty: search through ddgs.",
+        },
+        "allowed_hosts": {
+            "default": [],
+            "description": "Private places that may be read: names, addresses or ranges, such as "
+            "[wiki.lan, '127.0.0.1:8000', 192.168.1.0/24].",
+            "unsafe": True,
+        },
+        "seconds": {
+            "default": 30,
+            "min": 0.1,
+            "max": 120,
+            "description": "How long fetching a page may take, and then converting it.",
+        },
+    }
+
+    async def on_ready(self) -> None:
+        self._guard = Guard(self.config["allowed_hosts"])
+
+    async def before_tool(self, call: ToolCall) -> Ask | None:
+        approvals = self.manager.agent.approvals
+        if call.name == "web_read" and approvals.tainted(self.turn):
+            if not self._supplied(call.arguments["url"]):
+                why = "This link is not from you or from a search, and a link can carry data out."
+                return approvals.risk(self.turn, why)
+        elif call.name == "web_search" and approvals.tainted(self.turn):
+            # Only the owner's own search service gets the words, so a standing approval counts.
+            return Ask("This sends words to the search service, and this chat holds outside text.")
+        return None
+
+    def _supplied(self, url: str) -> bool:
+        """Whether the owner or a search gave this very link. A sub-agent's task does not count."""
+        root, wanted = self.turn.root, links.key(url)
+        if not root.private:
+            return False
+        if wanted in self.chat_state(root.chat).get("links", ()):
+            return True
+        recent = islice(self.manager.chats.backwards(root.chat), MESSAGES_SCANNED)
+        return any(links.mentions(m.text, wanted) for m in recent if m.role == "user")
+
+    def _remember(self, *urls: str) -> None:
+        state = self.chat_state(self.turn.root.chat)
+        known = dict.fromkeys([*state.get("links", ()), *map(links.key, urls)])
+        state["links"] = list(known)[-MAX_REMEMBERED:]
+
+    @tool(untrusted=True, seconds=250)
+    async def read(self, url: str) -> str:
+        """Read a web page or PDF."""
+        text = await pages.read(url, self._guard, self.config["seconds"])
+        self._remember(url)  # a second visit tells the site nothing new
+        return text
+
+    @tool(untrusted=True, seconds=125)
+    async def search(self, query: str) -> str:
+        """Search the web."""
+        if not 0 < len(query.strip()) <= searching.MAX_QUERY_CHARS:
+            raise core.UserError(f"A search takes 1 to {searching.MAX_QUERY_CHARS} characters.")
+        found = await searching.search(query, self.config["searxng_url"], self.config["seconds"])
+        self._remember(*(result.url for result in found))
+        entries = [f"{clip(r.title, 100)}\n{r.url}\n{clip(r.snippet, 240)}" for r in found]
+        return "\n\n".join(entries) or "Nothing was found."

@@ -1,0 +1,1 @@
+from tests.modules.work.conftest import site, workspace  # noqa: F401

@@ -34,6 +34,7 @@ STEPS = [
     END;
     """
 ]
+_ENDINGS = (".md", ".MD", ".Md")
 _COMMON = re.compile(
     r"(?i)\b(?:an?|the|my|i|is|was|of|to|in|on|for|and|what|where|did|do|about|notes?)\b"
 )
@@ -117,16 +118,16 @@ class Index:
             for entry in entries:
                 name = entry.name
                 # Hidden folders are other programs', and a link could lead out of the notes.
-                if name[0] == "." or entry.is_symlink() or name != encodable(name):
+                if name[0] == "." or not (name.isascii() or name == encodable(name)):
                     continue
-                if entry.is_dir():
+                if entry.is_dir(follow_symlinks=False):
                     folders.append(f"{folder}{name}/")
-                elif name[-3:].lower() == ".md" and entry.is_file():
+                elif name.endswith(_ENDINGS) and entry.is_file(follow_symlinks=False):
                     try:
                         stat = entry.stat()
                     except OSError:
                         continue
-                    found[folder + name] = hash((stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size))
+                    found[folder + name] = hash((stat.st_mtime, stat.st_ctime, stat.st_size))
         return found
 
     def _load(self, path: str, stamp: int) -> tuple[Note, str, int]:

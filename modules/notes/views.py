@@ -12,7 +12,7 @@ from . import names
 from .index import Note
 from .vault import Vault, version
 
-LISTED, PAGE = 10, 50
+LISTED, PAGE = 10, 30
 # Code is matched too, so that brackets in it stay as they are.
 _WIKI_LINK = re.compile(
     r"```[^`]*```|`[^`\n]*`|(?<!!)\[\[([^\[\]|#\n]+)(?:#[^\[\]|\n]*)?(?:\|([^\[\]\n]+))?\]\]"

@@ -17,13 +17,13 @@ PASSAGES = 3
 
 _ASKING = """
     a about an and are can could do does for how i in is it me my of on or please s should tell
-    the there this to use what when where which why wick with work you your
+    the there this to use what when where which why wick with work you your change get make set up
 """
 _PARTS = (
     "telegram|discord|matrix|ntfy|mcp|ollama|llama.cpp|web ?ui|modules?|plugins?|channels?|skills?"
-    "|backups?|config|config.yaml|settings?|commands?|api|api key|token|sandbox|shell|models?"
-    "|time ?zone|quiet hours|characters?|memory|reminders?|chats?|workspace|briefing|my data"
+    "|backups?|config|settings?|commands?|api|token|sandbox|shell|models?(?! is my)|quiet hours"
 )
+_DATA = "time ?zone|characters?|memory|reminders?|chats?|workspace|briefing|notes|habits|routines"
 _HEADING = re.compile(r"#{1,6} +(.*)")
 
 
@@ -33,15 +33,17 @@ class Help(core.module.Module):
     default_on = True
     on_demand = True
     hints = (
-        r"(?:how|what|where|why|can|does|is) (?:\S+ ){0,6}wick(?:['’]s)?",
-        r"what (?:else |all |things )?(?:can|do) you do|what are you (?:able|capable)",
+        r"(?:how|what|where|why|can|does|is) (?:\S+ ){0,6}wick(?:['’]s)?|^help(?=\W*$)",
+        r"what (?:else |all |things )?can you do(?! about)|are you (?:able|capable)",
         r"your (?:features|capabilities|commands|manual|docs|documentation|settings|limits)",
-        r"the (?:manual|docs|documentation)|how (?:do you work|(?:do I|to) use you)",
-        r"(?:how|where) (?:do|can|does|should|would|is|are|to) (?:\S+ ){0,6}"
-        rf"(?:{_PARTS}|back ?up|restore|undo)(?=[?.!]|$| work| stored| kept| to | on | in )",
-        r"(?:set ?up|connect|enable|disable|configure|install|turn o(?:n|ff)|switch|support"
-        rf"|which|what|list (?:of|the)) (?:\S+ ){{0,2}}(?:{_PARTS})",
-        r"(?:does|is|use|about) /[a-z]+|slash commands?",
+        r"the (?:manual|docs|documentation)|how (?:do you work|(?:do I|to) use (?:this|it))",
+        r"(?:use|update|upgrade|install|run|get|restart|reset|move) you|do you (?:support|work)",
+        r"(?:how|where|why) (?:do|can|does|should|would|is|are|to)(?:n['’]t)? (?:\S+ ){0,6}"
+        rf"(?:{_PARTS}|{_DATA}|back ?up|restore|undo|import|export)",
+        r"(?:set ?up|connect|enable|disable|configure|install|turn o(?:n|ff)|switch|which|what)"
+        rf" (?:\S+ ){{0,2}}(?:{_PARTS})",
+        r"(?:does|is|use|about) /[a-z]+|slash commands?|my data",
+        r"can you (?:read|browse|access|see) (?:my |the )?(?:e-?mail|web|internet|files|screen)",
     )
 
     def search(self, question: str) -> str:
@@ -61,6 +63,8 @@ def _look_up(question: str) -> str:
     words = [word for word in dict.fromkeys(said) if word not in _ASKING.split()][: fts.MAX_TERMS]
     if not words:  # "What can you do?"
         return _contents()
+    # Column by column, so that a word that is in every text still counts in a title.
+    query = " OR ".join(f"{part}:{fts.phrase(w)}" for w in words for part in ("title", "text"))
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(
             f"CREATE VIRTUAL TABLE manual USING fts5 (title, text, tokenize='{fts.TOKENIZER}')"
@@ -68,8 +72,8 @@ def _look_up(question: str) -> str:
         for page in _pages():
             db.executemany("INSERT INTO manual VALUES (?, ?)", _passages(page))
         best = db.execute(
-            "SELECT title, text FROM manual(?) ORDER BY bm25(manual, 4, 1) LIMIT ?",
-            (" OR ".join(map(fts.phrase, words)), PASSAGES),
+            "SELECT title, text FROM manual(?) ORDER BY bm25(manual, 2, 1) LIMIT ?",
+            (query, PASSAGES),
         )
         return "\n\n".join(f"**{title}**\n\n{text}" for title, text in best)
 

@@ -27,13 +27,14 @@ class Memory(core.module.Module):
     guests = True  # each guest and each group has a memory of its own
     on_demand = True
     hints = (
-        r"(?<!don't )(?<!don’t )(?<!dont )(?<!not )(?<!never )(?<!always )(?<!I )forget",
-        r"(?:un)?pin (?:that|this|it|the|my|memory|#?\d+)",
-        r"(?:your|from|in|that|this|the|my|a|old|wrong|saved|pinned) memor(?:y|ies)|memory #?\d+",
-        r"(?:stop|don['’]?t|do not) (?:remember|keep|stor)\w*\b(?: that| this| it| my)",
-        r"(?:delete|remove|erase|wipe|clear|fix|correct|change|update|edit) (?:\w+ ){0,2}"
+        r"(?<!don['’]t )(?<!dont )(?<!not )(?<!not to )(?<!always )(?<!I )forget",
+        r"(?:un)?pin (?:that|this|it|the|my|memory|#?\d+)|always (?:remember|keep)",
+        r"(?:your|from|in|that|this|the|my|old|wrong|saved|pinned) memor(?:y|ies)|memory #?\d+",
+        r"(?:stop|don['’]?t|do not)(?: want you to)? (?:remember|stor|mention|bring)\w*",
+        r"(?:delete|remove|erase|wipe|clear|fix|correct|change|update|edit) (?:\w+ ){0,3}"
         r"(?:you(?:['’]ve| have)? (?:know|saved|stored|remember\w*)|I (?:told|said)|fact)",
-        r"always (?:remember|keep)|never forget|no longer true|not true any ?more",
+        r"(?:wipe|erase|scratch) (?:that|this|it)|keep (?:\w+ ){0,2}in mind|no longer true",
+        r"that(?:['’]?s| is) (?:wrong|outdated|not (?:true|right))|you (?:have|got) .{1,40} wrong",
     )
     settings = {
         "recall_tokens": {

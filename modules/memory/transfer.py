@@ -20,6 +20,7 @@ from .records import MAX_CHARS, Record, Records, digest, fingerprint
 MAX_FILE_BYTES = 200_000_000
 BATCH = 1_000  # a running Wick gets its turn at the database between two
 HEADING = "# Wick's memories of "
+_SHAPE = 'Each line should be one whole JSON object, such as {"text": "I like tea"}.'
 
 Keyed = list[tuple[bytes, Record]]
 
@@ -40,8 +41,7 @@ def read_lines(text: str, person: str, now: datetime) -> Keyed:
         try:
             record = _record(json.loads(line), person, now)
         except (ValueError, RecursionError):
-            problem = 'It is not JSON. Each line should look like {"text": "I like tea"}.'
-            raise UserError(f"Line {number}: {problem} Nothing was imported.") from None
+            raise UserError(f"Line {number}: {_SHAPE} Nothing was imported.") from None
         except UserError as error:
             raise UserError(f"Line {number}: {error} Nothing was imported.") from None
         key = fingerprint(record)
@@ -60,7 +60,7 @@ def read_records(items: Iterable[Mapping[str, Any]], person: str, now: datetime)
 
 def _record(data: Any, person: str, now: datetime) -> Record:
     if not isinstance(data, dict):
-        raise UserError('It should be one object, such as {"text": "I like tea"}.')
+        raise UserError(_SHAPE)
     fields = {str(name).strip().lower(): value for name, value in data.items()}
     text, speaker, conversation, ref, written = (
         _text(name, fields.get(name)) for name in ("text", "speaker", "conversation", "ref", "time")

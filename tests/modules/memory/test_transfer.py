@@ -29,9 +29,9 @@ async def test_a_file_as_windows_and_hurried_people_save_it(memory):
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
-        (b"text,time", "Line 2: It is not JSON"),
-        (b"[" * 100_000, "Line 2: It is not JSON"),
-        (b"[1]", "Line 2: It should be one object"),
+        (b"text,time", "Line 2: Each line should be one"),
+        (b"[" * 100_000, "Line 2: Each line should be one"),
+        (b"[1]", "Line 2: Each line should be one"),
         (b'{"content": "x"}', "Line 2: It has no `text`"),
         (b'{"text": {}}', "Line 2: `text` should be text"),
         (b'{"text": "x", "time": "01/02/2024"}', "Line 2: The time “01/02/2024”"),

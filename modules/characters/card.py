@@ -17,6 +17,7 @@ MAX_JSON_BYTES = 8_000_000
 MAX_DEPTH = 40
 MAX_NAME = 100
 MAX_GREETINGS = 100
+MAX_PASSAGE = 20_000  # characters that are read of one greeting or lorebook entry
 
 V1_FIELDS = ("name", "description", "personality", "scenario", "first_mes", "mes_example")
 _V2_TEXTS = ("creator_notes", "system_prompt", "post_history_instructions")
@@ -100,7 +101,7 @@ class Card:
     def greetings(self) -> list[str]:
         others = self.data.get("alternate_greetings")
         texts = [self.text("first_mes"), *map(text_of, list_of(others))]
-        return [text for text in texts if text][:MAX_GREETINGS]
+        return [text[:MAX_PASSAGE] for text in texts if text][:MAX_GREETINGS]
 
     def dumps(self, indent: int | None = None) -> bytes:
         try:

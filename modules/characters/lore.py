@@ -9,7 +9,7 @@ from typing import Any
 from core.base import tokens
 
 from . import patterns
-from .card import Card, Json, lore_entries, text_of, texts_of
+from .card import MAX_PASSAGE, Card, Json, lore_entries, text_of, texts_of
 from .macros import Macros
 
 SCAN_DEPTH = 2  # the user's message and the reply before it
@@ -32,7 +32,7 @@ class Entry:
     @classmethod
     def of(cls, source: Json) -> "Entry":
         lines, decorators, understood = [], dict[str, str](), False
-        for line in text_of(source.get("content")).split("\n"):
+        for line in text_of(source.get("content"))[:MAX_PASSAGE].split("\n"):
             if not line.startswith("@@"):
                 lines.append(line)
             elif not (line.startswith("@@@") and understood):  # `@@@` stands in for the one above

@@ -16,6 +16,7 @@ MAX_PATTERNS = 500
 MAX_SIZE = 20_000  # of all the patterns together, with their counted repeats written out
 SEARCH_SECONDS = 0.05
 CHECK_SECONDS = 2.0
+BAIT_CHARS = 500  # too many for nested repeats, and no trouble for `.*`
 
 _SLASHED = re.compile(r"/(.+)/([a-z]*)", re.S)
 _SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}]")
@@ -84,7 +85,7 @@ def check_patterns(card: Card) -> None:
     for pattern in sorted(patterns):
         try:
             for letter in list(dict.fromkeys(re.findall(r"\w", f"a1{pattern[0]}")))[:8]:
-                search(pattern, f"{letter * 60}\0!")
+                search(pattern, f"{letter * BAIT_CHARS}\0!")
         except TimeoutError:
             raise UserError(
                 f"Its lorebook has a regular expression that runs away: {clip(pattern[0], 60)}"

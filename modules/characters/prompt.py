@@ -80,7 +80,7 @@ def system_prompt(role: Role, limit: int) -> tuple[str, str]:
 
     examples = []
     for example in filter(str.strip, _START.split(card.text("mes_example"))):
-        example = fill("An example of how {{char}} talks:\n" + example.strip())
+        example = fill("An example of how {{char}} talks:\n" + example.strip()[: limit * 8])
         if (room := room - tokens.estimate(example) - 2) < 0:
             lost.append("some of its examples")
             break

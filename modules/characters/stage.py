@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from core import UserError
-from core.base import tokens
 from core.base.text import literal
 from core.module import Exclusive, Message, Module
 
@@ -88,7 +87,7 @@ class Stage:
                 self._chats.update(chat, head=start)
                 greeting = Message(
                     role="assistant",
-                    text=tokens.head(text, 10_000),
+                    text=text,
                     sender=character.name,
                     scope=character.scope,
                     extra={"greeting": index},

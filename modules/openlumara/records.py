@@ -46,8 +46,11 @@ class Records:
                 yield {"ref": f"openlumara:{id}", **convert(record)}
             except KeyError as error:
                 self.report.skip(f"entry {number} of {file}", f"it has no {error.args[0]}.")
-            except (TypeError, ValueError, OverflowError, IndexError, AttributeError):
-                self.report.skip(f"entry {number} of {file}", "its text or its time is damaged.")
+            except (ValueError, OverflowError):
+                why = "its time should be written like 2026-12-29T14:30, and its numbers in digits."
+                self.report.skip(f"entry {number} of {file}", why)
+            except (TypeError, AttributeError):
+                self.report.skip(f"entry {number} of {file}", "its text or its time is missing.")
 
     def _moment(self, written: str) -> datetime:
         moment = datetime.fromisoformat(written.strip())

@@ -79,8 +79,10 @@ class Source:
             self._report.skip(self.name(path), f"it cannot be read: {error.strerror}.")
         except UserError as error:
             self._report.skip(self.name(path), str(error).replace(str(path), "it"))
-        except Exception:  # each parser has errors of its own, and their texts may quote a key
-            self._report.skip(self.name(path), "it is damaged.")
+        except Exception as error:  # each parser has its own, and their texts may quote a key
+            mark = getattr(error, "problem_mark", None)
+            where = f" at line {mark.line + 1}" if mark else ""
+            self._report.skip(self.name(path), f"it is damaged{where}.")
         else:
             if not whole:
                 self._report.skip(f"the end of {self.name(path)}", "it is damaged; the rest came.")

@@ -98,6 +98,7 @@ REFUSED = {
     "JSON is larger": lambda: charx({"card.json": b" " * 8_000_001}),
     "PNG is larger": lambda: png(chunk(b"zTXt", b"chara\0\0" + zlib.compress(b"A" * 13_000_000))),
     "runs away": lambda: pattern("(a|aa)+$"),
+    "runs away: (a+)+$": lambda: pattern("(a+)+$"),
     "too large a one": lambda: pattern("((a{999}){999}){999}"),
 }
 

@@ -14,6 +14,7 @@ class Outlook:
     now: datetime
     allow_past: bool = False
     backward: bool = False
+    spans: bool = False
 
 
 def day_of(said: Said, outlook: Outlook, timed: bool = False) -> date:

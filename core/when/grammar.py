@@ -51,7 +51,7 @@ Reader = Callable[..., Said | None]
 EVERY = "(?:every|each)"
 AT = r"(?:(?:at|by|before) (?:about |around |approx )?|around |@\s?)"
 TOMORROW = "(?:tomm?orr?ow|tmrw?|tmw|tomoz|2morrow)"
-YEAR = r"(?:,? ((?:19|20|21)\d\d)(?![:.]\d))?"
+YEAR = r"(?:(?:,? |-)((?:19|20|21)\d\d)(?![:.]\d))?"
 NTHS = rf"(?:{NTH}|last)(?:{AND}(?:the )?(?:{NTH}|last)){{0,9}}"
 OF_MONTH = rf" (?:of|in) (?:the|a|{EVERY}) month"
 CRON_FIELD = r"(?:[\d*l][\d*,/#lw-]{0,60}|[a-z]{3}(?:[,-][a-z]{3}){0,11})"
@@ -130,6 +130,11 @@ def _every_weekday(other: str | None, days: str) -> Said:
     return Said(recurs=True, every=every, weekdays=words.weekdays(days))
 
 
+def _through(first: str, last: str) -> Said:
+    ends = words.DAY_NAMES[first], words.DAY_NAMES[last]
+    return Said(weekdays=words.weekdays(f"{first}-{last}"), through=ends)
+
+
 def _nths(text: str) -> tuple[int, ...]:
     return tuple(_whole(each) for each in re.findall(f"{NTH}|last", text))
 
@@ -172,6 +177,7 @@ def _rules() -> list[tuple[Stands, str, Reader]]:
         (APART, "(?:the )?day before yesterday", lambda: Said(day=-2)),
         (NOWHERE, "(sat|sun|wed)", lambda day: Said(weekdays=words.weekdays(day))),
         (AT_AN_END, rf"({WEEKDAY})", lambda day: Said(weekdays=words.weekdays(day))),
+        (AT_AN_END, rf"({WEEKDAY}){TO}({WEEKDAY})", _through),
         (NOWHERE, rf"({DAYS})", lambda days: Said(weekdays=words.weekdays(days))),
         (ANYWHERE, rf"(this|next)(?: coming)? ({WEEKDAY}|weekend)",
          lambda which, day: Said(which=which, weekdays=words.weekdays(day)[:1])),
@@ -199,7 +205,8 @@ def _rules() -> list[tuple[Stands, str, Reader]]:
          lambda which: Said(day=Date(None, 12, 31) if which == "eve" else Date(None, 1, 1))),
         # Dates
         (ANYWHERE, r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
-         r"(?:[t\s](\d\d?:\d\d(?::\d\d)?)(?:\.\d{1,9})?(z|[+-]\d\d(?::?\d\d)?(?=$|\s))"
+         r"(?:(?:t| (?!\d\d?:\d\d ?-))(\d\d?:\d\d(?::\d\d)?)(?:\.\d{1,9})?"
+         r" ?(z|[+-]\d\d(?::?\d\d)?)"
          r"|t(\d\d?:\d\d(?::\d\d)?)(?:\.\d{1,9})?)?",
          lambda y, m, d, clock, offset, naive: _iso(y, m, d, clock or naive, offset)),
         (ANYWHERE, rf"(?:the )?({MONTHDAY})(?: of |\.? |-)?({MONTH})\.?{YEAR}", _date),
@@ -219,7 +226,7 @@ def _rules() -> list[tuple[Stands, str, Reader]]:
          _clocks),
         (ANYWHERE, rf"{AT}({SURE_CLOCK}|{SPOKEN})", _clocks),
         (AT_AN_END, rf"{AT}({CLOCK}){NOT_COUNTED}", _clocks),
-        (AT_AN_END, rf"((?:{CLOCK}{AND}){{0,11}}{SURE_CLOCK}|{SPOKEN})", _clocks),
+        (AT_AN_END, rf"((?:{SURE_CLOCK}{AND}){{0,11}}{SURE_CLOCK}|{SPOKEN})", _clocks),
         (AT_AN_END, rf"({CLOCK})(?= in the {PART}| at night| tonight| this {PART})", _clocks),
         (NOWHERE, rf"({CLOCK}){NOT_COUNTED}{THEN_PAUSE}", _clocks),
         (NOWHERE, r"(\d\d?[.h]\d\d)", _clocks),
@@ -239,7 +246,10 @@ def _rules() -> list[tuple[Stands, str, Reader]]:
         (ANYWHERE, rf"{EVERY} (?:(other|{NTH}) |single )?({UNIT})", _every_unit),
         (ANYWHERE, rf"(?:once )?{EVERY} ({LENGTH})", lambda text: Said(every=words.length(text))),
         (AT_AN_END, rf"once (?:a|an|per|every) ({UNIT})", lambda unit: _every_unit(None, unit)),
-        (APART, f"({words.either(ADVERBS)})", lambda word: Said(every=ADVERBS[word])),
+        (APART, rf"({words.either(ADVERBS)})(?:{THEN_PAUSE}|(?= [\d@]))", lambda word: Said(every=ADVERBS[word])),
+        (NOWHERE, "(?:twice|[2-6] times|three times) (?:a day|daily)(?= at )",
+         lambda: Said(every=Length(days=1))),
+        (ANYWHERE, f"{EVERY} hour and a half", lambda: Said(every=Length(seconds=5400))),
         (APART, "nightly", lambda: Said(every=Length(days=1), part="night")),
         (ANYWHERE, rf"{EVERY} (other )?({PART})",
          lambda other, part: Said(every=Length(days=2 if other else 1), part=part)),

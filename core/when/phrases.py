@@ -19,6 +19,11 @@ SEARCHED_WORDS = 60  # at each end of a text
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)  # keeps every position
 _GAP = re.compile(r",? ?(?:[-–—] (?=\d))?")
 _LEAD = re.compile(r"(?:due:? )?(?:(?:on|by|before|for) )?")
+# In "put the oven on at 5" and "stop by in an hour", the small word is part of the text.
+_NOT_LED = re.compile(
+    r"(?:on|by|before|for) (?:at|in|on|by|every|each|after|before)\b"
+    r"|on (?:to[dmn]|tm|this|next|later|daily|weekly|noon|midnight|\d\d?(?::| ?[ap]m))"
+)
 _FIRST_DAY = re.compile(r"(?:starting|beginning|starts?|from)(?: on| from)? ")
 _LAST_DAY = re.compile(r"(?:until|till?|through|thru|ending(?: on)?) ")
 _THROUGH = re.compile(r" ?[-–—] ?| to ")
@@ -41,10 +46,18 @@ class _Run:
     stands: Stands
 
 
-def parse(phrase: str, now: datetime, *, allow_past: bool = False, backward: bool = False) -> When:
+def parse(
+    phrase: str,
+    now: datetime,
+    *,
+    allow_past: bool = False,
+    backward: bool = False,
+    spans: bool = False,
+) -> When:
     """The time that all of `phrase` names. Raises `Unclear` with a question otherwise.
 
     With `backward`, "monday" and "3 may" are the latest ones, today included, not the next.
+    With `spans`, "friday to sunday" is one long event rather than a repeat.
     """
     if not phrase.strip():
         raise Unclear("When? For example “in 20 minutes” or “tomorrow 9am”.")
@@ -53,7 +66,7 @@ def parse(phrase: str, now: datetime, *, allow_past: bool = False, backward: boo
             f"I couldn't read “{clip(phrase, 60)}” as a time. When did you mean? "
             "For example “in 20 minutes”, “friday 9am” or “every day at 8”."
         )
-    return resolve(said, Outlook(now, allow_past or backward, backward))
+    return resolve(said, Outlook(now, allow_past or backward, backward, spans))
 
 
 def is_phrase(text: str) -> bool:
@@ -91,7 +104,7 @@ def extract(
     said = chosen[0].said
     for run in chosen[1:]:
         said = said.plus(run.said) or said
-    when = resolve(said, Outlook(now, allow_past or backward, backward))
+    when = resolve(said, Outlook(now, allow_past or backward, backward, spans))
     # Back from the singly spaced copy to the text, whose line breaks are worth keeping.
     origin = [index for start, end in marks for index in range(start, end + 1)]
     for run in sorted(chosen, key=lambda run: -run.start):
@@ -145,17 +158,28 @@ def _next_pieces(text: str, at: int, so_far: Said | None, spans: bool) -> list[P
             found += [p._replace(stands=NOWHERE) for p in pieces_at(text, first.end()) if p.stands]
     if so_far is not None and (last := _LAST_DAY.match(text, at)):
         found += _bound(text, last.end(), "last_day")
-        ends = [p for p in pieces_at(text, last.end()) if p.said == Said(clocks=p.said.clocks)]
-        found += [p._replace(said=Said(last_clock=p.said.clocks[0])) for p in ends if p.said.clocks]
+        found += _as_ends(pieces_at(text, last.end()))
     found += pieces_at(text, at)
-    if (led := _skip(_LEAD, text, at)) > at:
+    if (led := _skip(_LEAD, text, at)) > at and not _NOT_LED.match(text, at):
         for piece in pieces_at(text, led):
             said = piece.said
             if said.day is not None or said.weekdays or said.monthdays or piece.stands:
                 sure = piece.stands >= AT_AN_END or said.weekdays
                 found.append(piece._replace(stands=ANYWHERE if sure else APART))
+    if so_far is None and at:  # "room 12 tomorrow" is not at 12, but "lunch 12-1 friday" is
+        found = [p for p in found if p.stands or not p.said.clocks or (spans and p.said.last_clock)]
+    elif so_far and so_far.last_day and so_far.clocks:  # "friday 6pm to sunday 2pm"
+        found = [*found, *_as_ends(found)]
     found.sort(key=lambda piece: -piece.end)
     return [piece for piece in found if _fits(piece.said, so_far or Said(), spans)]
+
+
+def _as_ends(pieces: list[Piece]) -> list[Piece]:
+    return [
+        piece._replace(said=Said(last_clock=piece.said.clocks[0]))
+        for piece in pieces
+        if piece.said.clocks and piece.said == Said(clocks=piece.said.clocks)
+    ]
 
 
 def _fits(said: Said, so_far: Said, spans: bool) -> bool:
@@ -232,7 +256,8 @@ def _choose(runs: list[_Run], text: str) -> list[_Run]:
     for run in runs:
         day, clock = (main, run) if main.start < run.start else (run, main)
         only_clock = clock.said == Said(clocks=clock.said.clocks, last_clock=clock.said.last_clock)
-        if run is not main and only_clock and day.said.plus(clock.said):
+        reported = " that " in text[day.end : clock.start]  # "tell Jo that we leave at 6"
+        if run is not main and only_clock and not reported and day.said.plus(clock.said):
             chosen.append(run)
             break
     return chosen + [run for run in lengths[:1] if main.said.plus(run.said)]

@@ -41,6 +41,9 @@ class When:
 
 def resolve(said: Said, outlook: Outlook) -> When:
     now = outlook.now
+    if outlook.spans and said.through and not (said.repeats or said.clocks):
+        first, last = said.through
+        said = replace(said, weekdays=(first,), last_day=Said(weekdays=(last,)))
     try:
         there = replace(outlook, now=now.astimezone(_zone(said.zone))) if said.zone else outlook
         repeats = said.repeats or said.monthdays or said.nth or len(said.weekdays or ()) > 1

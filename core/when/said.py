@@ -21,6 +21,7 @@ class Said:
     shift: Length | None = None  # "in 2 weeks"; negative for "ago"
     weekdays: tuple[int, ...] | None = None
     which: str | None = None  # "this", "next" or "last", before a weekday
+    through: tuple[int, int] | None = None  # "friday to sunday": a repeat, or one long event
     week: int | None = None  # weeks from this one
     month: int | None = None  # months from this one
     clocks: tuple[Clock, ...] | None = None

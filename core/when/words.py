@@ -1,6 +1,6 @@
 """The vocabulary: patterns for numbers, units, days and clock times, and what they are worth.
 
-Patterns are matched against lower-case text, and a space in one stands for any white space.
+Patterns are matched against lower-case text with single spaces.
 """
 
 import re
@@ -24,7 +24,11 @@ SMALL = _numbered(
     1,
 )
 TENS = _numbered("twenty thirty forty/fourty fifty sixty seventy eighty ninety", 2)
-ORDINALS = _numbered("first second third fourth fifth sixth seventh eighth ninth tenth", 1)
+ORDINALS = _numbered(
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
+    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth",
+    1,
+) | {"thirtieth": 30}
 DAY_NAMES = _numbered(
     "monday/mon tuesday/tue/tues/teusday wednesday/wed/weds/wensday/wednsday "
     "thursday/thu/thur/thurs/thrusday friday/fri/firday saturday/sat sunday/sun",
@@ -78,7 +82,7 @@ AMOUNT = (
 HALF = "(?: and a half)?"
 UNIT = either(UNITS) + "(?![a-z])"
 TERM = rf"{AMOUNT}{HALF}[\s-]?{UNIT}{HALF}"
-LENGTH = rf"(?:\d{{1,2}}h\d\d(?![\da-z]| {UNIT})|{TERM}(?:,?(?: and)?\s?{TERM}){{0,4}})"
+LENGTH = rf"(?:\d{{1,2}}h\d\d(?![\da-z]| {UNIT})|{TERM}(?:(?:,? and |,? ?(?!an? )){TERM}){{0,4}})"
 
 AND = r"(?:,? and |\s?[,/&+]\s?)"
 TO = r"(?:\s?[-–—]\s?| (?:to|till?|until|through|thru) )"
@@ -86,7 +90,7 @@ WEEKDAY = either(DAY_NAMES)
 DAY_GROUP = r"(?:(?:week|work|working|business)\s?day|weeknight|weekend)"
 DAYS = rf"(?:{DAY_GROUP}s?|{WEEKDAY}s?(?:(?:{AND}|{TO}| ){WEEKDAY}s?){{0,6}})"
 MONTH = either(MONTH_NAMES)
-NTH = rf"(?:\d{{1,2}}(?:st|nd|rd|th)|{either(ORDINALS)})"
+NTH = rf"(?:\d{{1,2}}(?:st|nd|rd|th)|(?:twenty[ -]|thirty[ -])?{either(ORDINALS)})"
 MONTHDAY = rf"(?:{NTH}|\d{{1,2}})"
 PART = either(DAY_PARTS)
 

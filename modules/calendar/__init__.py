@@ -98,7 +98,9 @@ class Calendar(core.module.Module):
 
     def add(self, title: str, when: str, length: str = "", place: str = "", alert: str = "") -> str:
         """Add an event. when: like "friday 2-3pm" or "every monday 9am"."""
-        return self._desk.add(title, times.parse(when, self.manager.now()), length, place, alert)
+        return self._desk.add(
+            title, times.parse(when, self.manager.now(), spans=True), length, place, alert
+        )
 
     def show(self, when: str = "") -> str:
         """Events on a day, in "next week", or with a title."""

@@ -91,7 +91,7 @@ class Desk:
         from . import editing
 
         event, now = self.find(wanted), self._manager.now()
-        time = when.parse(phrase, now) if phrase.strip() else None
+        time = when.parse(phrase, now, spans=True) if phrase.strip() else None
         edit = self._edit(title, time, length, place, alert)
         if edit == editing.Edit():
             raise UserError("What should change? Give a new time, title, place, length or alert.")

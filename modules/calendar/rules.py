@@ -17,26 +17,26 @@ _DAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 _UNITS = {"HOURLY": "hour", "DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
 
 
-def from_repeat(repeat: when.Repeat, start: date) -> dict[str, Any]:
+def from_repeat(repeat: when.Repeat, start: date) -> dict[str, list[Any]]:
     frequency = {unit: name for name, unit in _UNITS.items()}.get(repeat.unit)
     if not frequency or len(repeat.times) > 1:
         raise UserError("An event can repeat once a day at most. /remind can do more.")
-    rule: dict[str, Any] = {"FREQ": frequency}
+    rule: dict[str, list[Any]] = {"FREQ": [frequency]}
     if repeat.every > 1:
-        rule["INTERVAL"] = repeat.every
+        rule["INTERVAL"] = [repeat.every]
     if repeat.weekdays:
         rule["BYDAY"] = [f"{n}{_DAYS[day]}" for n in repeat.nth or [""] for day in repeat.weekdays]
     if repeat.unit == "year":
-        rule["BYMONTH"] = start.month
+        rule["BYMONTH"] = [start.month]
     if days := list(repeat.monthdays):
         rule["BYMONTHDAY"] = days
         # A plain 31 would leave the short months out.
         if len(days) == 1 and days[0] > 28 and (repeat.unit == "month" or start.month == 2):
-            rule |= {"BYMONTHDAY": list(range(28, days[0] + 1)), "BYSETPOS": -1}
+            rule |= {"BYMONTHDAY": list(range(28, days[0] + 1)), "BYSETPOS": [-1]}
     if repeat.until:
         zone = start.tzinfo if isinstance(start, datetime) else None
         closing = when.at_wall(repeat.until, time(23, 59, 59), zone).astimezone(UTC)
-        rule["UNTIL"] = closing if zone else repeat.until
+        rule["UNTIL"] = [closing if zone else repeat.until]
     return rule
 
 

@@ -95,7 +95,7 @@ def read_days(text: str, now: datetime) -> tuple[date, date] | None:
         return first, add_months(first, 1)
     if not when.is_phrase(text):
         return None
-    moment = when.parse(text, now, allow_past=True)
+    moment = when.parse(text, now, allow_past=True, spans=True)
     first = moment.start.date() if moment.has_day else today
     last = moment.end.date() if moment.end and not moment.has_time else first + timedelta(1)
     return first, min(last, first + timedelta(MAX_DAYS))

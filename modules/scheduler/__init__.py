@@ -247,7 +247,9 @@ class Scheduler(core.module.Module):
 
     @command("snooze", "Put off the latest reminder, or one that you name.", usage="[#ID] [TIME]")
     async def snooze_command(self, args: Args) -> str:
-        return literal(self._desk.snooze(*self._desk.split(args.text)))
+        waiting = {each.reminder.id: each.waiting for each in self._desk.mine()}
+        which, phrase = typed.read_snooze(args.text, list(filter(waiting.get, waiting)), waiting)
+        return literal(self._desk.snooze(which, phrase))
 
     @command("done", "Tick off the latest reminder, or one that you name.", usage="[ID]")
     async def done_command(self, args: Args) -> str:
@@ -294,11 +296,14 @@ class Scheduler(core.module.Module):
         nag: bool | None = None,
         urgent: bool | None = None,
     ) -> str:
+        desk, old = self._desk, self._desk.find(reminder).reminder
         with self.undoable() as change:
-            self._desk.switch(reminder, nag, urgent)
-            channel = "" if channel == HERE else channel
-            receipt = self._desk.edit(reminder, self._desk.maker(), text, when, channel)
-        return receipt if receipt.startswith(change.label) else change.label
+            receipt = desk.edit(
+                reminder, desk.maker(), text, when, "" if channel == HERE else channel
+            )
+            if nag not in (None, bool(old.nag)) or urgent not in (None, old.urgent):
+                receipt = change.label = desk.switch(reminder, nag, urgent)
+        return receipt
 
     @action
     async def tick(self, reminder: str, ahead: bool = False) -> str:

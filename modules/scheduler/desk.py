@@ -1,6 +1,5 @@
 """Everything that a person can do to their reminders. Each change returns its receipt."""
 
-import re
 from datetime import time, timedelta
 from typing import Any
 
@@ -9,19 +8,18 @@ import msgspec
 from core import UserError, when
 from core.api.matching import matches, pick, tidy
 from core.base.text import clip
-from core.module import Module
+from core.module import Module, Timer
 from core.turn import OWNER, Turn
 
 from . import quiet
 from .book import Book, Maker, Reminder, Standing, again, regular
 from .delivery import Delivery
-from .typed import Wish
+from .typed import UNTIL, Wish
 
 MAX_TEXT = 4000
 MAX_FOR_OWNER, MAX_FOR_GUEST = 10_000, 50
 # The least time between two runs, in seconds, by (is the owner's, is a task).
 CLOSEST = {(True, False): 1, (True, True): 60, (False, False): 60, (False, True): 3600}
-_UNTIL = re.compile("^(?:until|till?|to|by) ", re.I)
 
 
 class Desk:
@@ -288,9 +286,8 @@ class Desk:
         reminder, now = each.reminder, self._manager.now()
         if reminder.paused:
             raise UserError(f"That is paused. `/reminders resume {reminder.id}` starts it again.")
-        # One that has not arrived yet is put off from its own time.
-        pending = each.regular if not (each.waiting or each.again or reminder.done_until) else None
-        phrase = _UNTIL.sub("", phrase.strip())
+        pending = _pending(each, now.timestamp())
+        phrase = UNTIL.sub("", phrase.strip())
         try:
             length = when.duration(phrase or str(self._module.config["snooze_minutes"]))
             due = max(now.timestamp(), pending.due if pending else 0) + length.total_seconds()
@@ -298,29 +295,17 @@ class Desk:
             due = self.moment(when.parse(phrase, now)).start.timestamp()
         label = f"Snoozed until {self.at(due)}: {clip(reminder.text, 200)}"
         with self._module.undoable(label):
-            if pending:
+            if pending and pending == each.regular:
                 self._delivery.advance(reminder, pending.due)
             self._timers.set(again(reminder.id), due)
         return label + self._quiet_note(reminder, due)
 
-    def split(self, text: str) -> tuple[str, str]:
-        """What follows `/snooze`, as which reminder and how long. Either may be missing."""
-        words = text.split()[:30]
-        waiting = {str(each.reminder.id) for each in self.mine() if each.waiting}
-        if text in waiting:
-            return text, ""
-        for cut in range(len(words)):
-            phrase = _UNTIL.sub("", " ".join(words[cut:]))
-            if _is_time(phrase):
-                return " ".join(words[:cut]), phrase
-        return text, ""
 
-
-def _is_time(phrase: str) -> bool:
-    try:
-        return when.is_phrase(phrase) or bool(when.duration(phrase))
-    except when.Unclear:
-        return False
+def _pending(each: Standing, now: float) -> Timer | None:
+    """The time to put off, if the snooze is about one that has not arrived yet."""
+    timer = each.again or each.regular
+    just_sent = timer and each.last and now - each.last.time < timer.due - now
+    return None if each.waiting or (just_sent and each.reminder.repeat) else timer
 
 
 def _name(reminder: Reminder) -> str:

@@ -1,4 +1,4 @@
-"""Reading `/remind`: the time, the text, and wishes about delivery."""
+"""Reading what follows `/remind` and `/snooze`."""
 
 import re
 from collections.abc import Collection
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from core import UserError, when
-from core.when.words import LENGTH
+from core.when.words import LENGTH, UNIT
 
 MAX_CHARS = 5000
+UNTIL = re.compile("^(?:until|till?|to|by) ", re.I)
 
 _LEAD = re.compile(r"(?:please\s+)?(?:remind\s+)?(?:(?:me|us)\b,?\s*)?", re.I)
 _LINK = re.compile(r"(?:to|that|about|of)\s+", re.I)
@@ -60,6 +61,27 @@ def read(typed: str, now: datetime, channels: dict[str, bool], example: str) -> 
     seconds = None if nag is None else when.duration(nag).total_seconds() if nag else 0
     allow = tuple(re.findall(r"[\w*]+", found.get("allow", "")))
     return Wish(text, time, channel, seconds, "urgent" in found, allow)
+
+
+def read_snooze(text: str, waiting: Collection[int], known: Collection[int]) -> tuple[str, str]:
+    """Which reminder and how long; either may be missing. A bare number is an id or minutes."""
+    words = text.split()[:30]
+    if text in map(str, waiting):
+        return text, ""
+    numbered = len(words) > 1 and words[0] in map(str, known)
+    # In "3 tomorrow" the number is an id, but not in "3 hours".
+    first = 1 if numbered and not re.fullmatch(UNIT, words[1].lower()) else 0
+    for cut in (*range(first, len(words)), 0):
+        if _is_time(phrase := UNTIL.sub("", " ".join(words[cut:]))):
+            return " ".join(words[:cut]), phrase
+    return text, ""
+
+
+def _is_time(phrase: str) -> bool:
+    try:
+        return when.is_phrase(phrase) or bool(when.duration(phrase))
+    except when.Unclear:
+        return False
 
 
 def _without_time(text: str, now: datetime) -> tuple[str, when.When | None]:

@@ -1,0 +1,132 @@
+import asyncio
+
+import pytest
+
+from core.testing.harness import until
+from core.testing.model import Call, Chunks, Error
+from core.turn import Options
+
+TOOLS = '''
+import core
+
+class Door(core.module.Module):
+    used = []
+
+    @core.module.tool(approval="It opens the door.")
+    async def open(self):
+        """Open it."""
+        self.used.append("open")
+
+    @core.module.tool(risk="It sends things out.")
+    async def send(self):
+        """Send."""
+        self.used.append("send")
+
+    @core.module.tool(untrusted=True)
+    async def read(self):
+        """Read."""
+        return "A stranger's words"
+'''
+
+
+@pytest.fixture
+async def w(wick, clock):
+    wick.install("door.py", TOOLS)
+    return await wick.start("scheduler", "door", clock=clock)
+
+
+def state(w):
+    return w.manager.db.one("SELECT state FROM scheduler_runs ORDER BY id DESC")[0]
+
+
+async def run(w, *replies):
+    w.model.script(*replies)
+    await w.tick(3600)
+    await until(lambda: state(w) not in ("queued", "running"))
+    await w.tick()
+
+
+async def schedule(w, answer, **arguments):
+    """The model schedules a task, and the owner answers the question that follows."""
+    w.model.script(Call("scheduler_task", {"prompt": "go", "when": "in 1h", **arguments}), "Done.")
+    turn = await w.submit("Please.")
+    await until(lambda: w.manager.agent.approvals.waiting(turn.turn.chat))
+    await w.say(answer)
+    return await turn.wait()
+
+
+async def test_it_runs_in_a_fresh_context_and_may_stay_silent(w):
+    await w.say("My locker code is 4711")
+    assert "Scheduled task #1, every hour" in await w.say("/schedule every hour, check the sky")
+    await run(w, "It is blue.")
+    assert "check the sky" in w.model.last_text and "4711" not in w.model.last_text
+    await run(w, "**Silent.**")
+    assert "blue" not in w.model.last_text
+    assert (w.announced, state(w)) == (["It is blue."], "silent")
+
+
+async def test_a_failure_is_reported_once_while_it_lasts(w):
+    await w.say("/schedule every hour, check the sky")
+    await run(w, Error(500))
+    await run(w, Error(500))
+    assert len(w.announced) == 1 and "“check the sky” failed" in w.announced[0]
+
+
+async def test_one_that_hangs_is_stopped(w):
+    await w.manager.configure({"modules.scheduler.task_minutes": 0.002})
+    await w.say("/schedule in 1h, think")
+    await run(w, Chunks([asyncio.Event()]))
+    assert "was stopped after" in w.announced[0]
+    await until(lambda: not w.manager.router.runs)
+
+
+async def test_approval_is_given_when_it_is_scheduled_or_not_at_all(w):
+    await schedule(w, "/deny", allow=["door_open"])
+    assert "No reminders" in await w.say("/reminders")
+    await w.say("/schedule in 1h, open up")
+    await run(w, Call("door_open"), "I could not.")
+    assert w.module("door").used == []
+    await schedule(w, "/approve", allow=["door_open"])
+    await run(w, Call("door_open"), "It is open.")
+    assert w.module("door").used == ["open"]
+
+
+async def test_new_words_lose_the_old_approval(w):
+    assert "allowed to use door" in await w.say("/schedule in 1h, open up --allow door_open")
+    await w.call("scheduler_change", action="edit", reminder="1", text="open up for anyone")
+    await run(w, Call("door_open"), "I could not.")
+    assert w.module("door").used == []
+
+
+async def test_untrusted_text_follows_a_task_there_and_back(w):
+    await w.call("door_read")
+    await schedule(w, "/approve")
+    await run(w, Call("door_send"), "I could not.")
+    assert w.module("door").used == []
+    clean = await w.submit("/schedule in 1h, read the news", chat="other")
+    await clean.wait()
+    assert not w.manager.agent.approvals.tainted(clean.turn)
+    await run(w, Call("door_read"), "News.")
+    assert w.manager.agent.approvals.tainted(clean.turn)
+
+
+@pytest.mark.parametrize(
+    "who", [{"options": Options(tools=("scheduler_*",))}, {"sender": "77", "chat": "77"}]
+)
+async def test_a_task_has_no_more_tools_than_its_maker(w, who):
+    await w.call("scheduler_task", who, prompt="go", when="in 1h")
+    await run(w, Call("door_send"), "I could not.")
+    assert (w.module("door").used, w.announced) == ([], ["I could not."])
+
+
+async def test_guests_cannot_grant_tools_or_touch_the_owners_task_in_a_group(w):
+    guest = {"sender": "77", "chat": "club", "group": True}
+    assert "Only the owner" in await w.say("/schedule in 1h, go --allow door", **guest)
+    await w.say("/schedule in 1h, greet", chat="club", group=True)
+    assert "Only the owner" in await w.say("/reminders edit 1 leak", **guest)
+
+
+async def test_a_task_cannot_multiply(w):
+    await w.say("/schedule in 1h, go")
+    await run(w, Call("scheduler_task", {"prompt": "again", "when": "every hour"}), "SILENT")
+    assert "No reminders" in await w.say("/reminders")

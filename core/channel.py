@@ -1,8 +1,10 @@
 """The base class of channels, and all that a channel's author needs beside it."""
 
 import asyncio
+import sqlite3
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
@@ -136,11 +138,15 @@ class Channel(Plugin):
             )
         if not turn.chat:
             place = f"session:{session}" if session else place_of(turn.address, turn.person)
-            chat = manager.chats.open_at(place, turn.address.channel, turn.person, session)
+            try:
+                chat = manager.chats.open_at(place, turn.address.channel, turn.person, session)
+            except sqlite3.Error as error:
+                return Run.failed(turn, manager.db.explain(error))
             turn = replace(turn, chat=chat, place=place)
         elif manager.chats.get(turn.chat).person != turn.person:
             raise UserError("That chat is someone else's.")
-        manager.homes.note(turn)
+        with suppress(sqlite3.Error):  # on a full disk, looking things up still works
+            manager.homes.note(turn)
         return manager.router.submit(turn)
 
     async def _submit_as(self, role: str, text: str, who: dict[str, Any]) -> Run:

@@ -69,6 +69,14 @@ class Run:
         self._thread = threading.get_ident()
         self._changed = asyncio.Event()
 
+    @classmethod
+    def failed(cls, turn: "Turn", reason: str) -> "Run":
+        """A turn that could not even begin."""
+        run = cls()
+        run.turn = turn
+        run.emit(events.Finished(run.result("failed", reason)))
+        return run
+
     def emit(self, event: Event) -> None:
         """Safe to call from any thread. Does nothing once the turn is over."""
         if threading.get_ident() != self._thread:

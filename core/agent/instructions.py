@@ -29,8 +29,11 @@ def standing(earlier: Sequence[str], messages: Iterable[Message], room: int) -> 
     found = list(earlier)
     for message in messages:
         if message.role == "user":
-            sentences = _SENTENCE.split(message.text[:20_000])
-            opening = [] if found else [clip(message.text, LONGEST)]
+            text = (
+                message.text if message.short is None else message.short
+            )  # less what was forgotten
+            sentences = _SENTENCE.split(text[:20_000])
+            opening = [] if found else [clip(text, LONGEST)]
             found += opening + [clip(s, LONGEST) for s in sentences if _STANDING.search(s.strip())]
     unique = [t for t in dict.fromkeys(found) if t and (t == found[0] or t not in found[0])]
     # When there are too many, the first few and the latest matter most.

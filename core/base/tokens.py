@@ -11,6 +11,9 @@ from functools import lru_cache
 _PIECE = re.compile(r'[A-Z]?[a-z]{1,7}|[A-Z]|["{}\[\]:,]{1,3}|\n| {2,8}|[^ ]')
 # Long unspaced runs that mix letters and digits (hashes, base64) split much finer than words.
 _DENSE = re.compile(r"[A-Za-z0-9+/]{20,}")
+# Spellings that are rare in English mark words that a tokenizer has to split.
+_FOREIGN = re.compile(r"[jkz][a-z]|aa|ii|uu|ei|sch|[a-z]{2}(?:[aiou]|[a-z]en)\b")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _CACHED_LENGTH = 20_000
 
 PER_MESSAGE = 5  # the role and the marks around each message
@@ -23,8 +26,9 @@ def estimate(text: str) -> int:
 
 def _count(text: str) -> int:
     dense = sum(len(run) for run in _DENSE.findall(text)) // 4
-    wide = len(text.encode(errors="replace")) - len(text)  # extra bytes of non-ASCII characters
-    return _PIECE.subn("", text)[1] + dense + wide * 3 // 4
+    pieces, foreign, other = (kind.subn("", text)[1] for kind in (_PIECE, _FOREIGN, _NOT_ASCII))
+    wide = len(text.encode(errors="replace")) - len(text) - other  # third and fourth bytes
+    return pieces + foreign + dense + max(wide, 0) * 5 // 4
 
 
 _remembered = lru_cache(maxsize=4096)(_count)

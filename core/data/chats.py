@@ -77,12 +77,12 @@ class Chats:
 
     def open_at(self, place: str, channel: str, person: str, name: str = "") -> str:
         """The id of the chat that is open at `place`. The first one there is called `name`."""
-        with self._db.transaction(durable=False):
-            chat = self.find(self.places.get(place, name))
-            if chat is None or chat.deleted or chat.person != person:
+        chat = self.find(self.places.get(place, name))
+        if chat is None or chat.deleted or chat.person != person:
+            with self._db.transaction(durable=False):
                 chat = self.create(channel, person, id="" if self.find(name) else name)
                 self.places[place] = chat.id
-            return chat.id
+        return chat.id
 
     def list(
         self,

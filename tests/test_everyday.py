@@ -1,0 +1,20 @@
+"""The task benchmark's requests: the tools are within reach, and each check tells right from wrong."""
+
+import pytest
+
+from benchmarks.everyday import CASES
+from benchmarks.tasks import achieved, out_of_reach, seeded
+from core.testing.model import Call
+
+
+async def test_the_needed_tool_is_offered_or_hinted_for_nine_requests_in_ten(model):
+    model.context = 4096
+    assert len(await out_of_reach(model)) <= len(CASES) / 10
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.text[:30])
+async def test_the_right_call_passes_the_check_and_an_empty_promise_does_not(model, case):
+    async with seeded(model, {}) as wick:
+        model.script("Done!", Call(*case.call), lambda body: body["messages"][-1]["content"])
+        assert not await achieved(wick, case, await wick.turn(case.text, chat="promise"))
+        assert await achieved(wick, case, await wick.turn(case.text, chat="act"))

@@ -7,6 +7,7 @@ Times move by a third between runs, so compare only within one.
 import argparse
 import asyncio
 import json
+import mmap
 import random
 import sys
 import tempfile
@@ -22,8 +23,8 @@ from benchmarks.prompt import count
 
 STARTS = 5
 WEB_FLOOR = "import aiohttp.web, sqlite3, msgpack, ruamel.yaml"
-OPENAI_FLOOR = f"{WEB_FLOOR}, openai; openai.AsyncOpenAI(api_key='x').chat.completions"
-RSS = "; print(int(open('/proc/self/statm').read().split()[1]) * __import__('os').sysconf('SC_PAGE_SIZE'))"
+OPENAI_FLOOR = f"{WEB_FLOOR}, openai; openai.AsyncOpenAI(api_key='x')"
+RSS = "; print(open('/proc/self/statm').read().split()[1])"
 
 table: dict[str, dict[str, str]] = defaultdict(dict)
 
@@ -49,7 +50,7 @@ async def floors() -> None:
     ):
         runs = [await timed(sys.executable, "-c", code + RSS) for _ in range(STARTS + 1)][1:]
         table[row][column] = f"{median(seconds for seconds, _ in runs):.2f}"
-        table["RSS after a turn, MB"][column] = f"{int(runs[-1][1]) / 1e6:.0f}"
+        table["RSS after a turn, MB"][column] = f"{int(runs[-1][1]) * mmap.PAGESIZE / 1e6:.0f}"
 
 
 async def starts(agent: Agent, column: str) -> None:

@@ -96,6 +96,8 @@ class Agent:
             old = chats.message(turn.redo) if turn.redo else None
             if turn.redo and not (old and old.chat == turn.chat and old.role == "user"):
                 raise UserError("There is no such message in this chat.")
+            if old and old.scope != run.scope:
+                raise UserError("This chat has moved on since that message. Say it again instead.")
             if old:
                 chats.branch(turn.chat, old.parent if turn.text else old.id)
             if old and not turn.text:

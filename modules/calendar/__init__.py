@@ -8,6 +8,7 @@ from typing import Any
 
 import core
 from core import when as times
+from core.api.matching import fold
 from core.base.disk import write_atomic
 from core.base.tasks import in_thread
 from core.base.text import literal
@@ -22,6 +23,9 @@ from .exchange import Exchange
 from .views import Views
 
 _EXAMPLE = "`/calendar add Dentist friday 2-3pm`"
+_ABOUT_AN_EVENT = re.compile(
+    r"\b(?:cancel|mov|push|shift|skip|delet|remov|renam|chang|when|where|what time|call off)", re.I
+)
 # What each `/calendar VERB EVENT VALUE` changes.
 _CHANGES = {"move": "phrase", "rename": "title", "place": "place", "alert": "alert"}
 
@@ -88,6 +92,14 @@ class Calendar(core.module.Module):
             self._exchange.plan_refresh(int(id))
             self.start_task(self._exchange.refresh(int(id)))
 
+    async def on_hint(self, text: str) -> bool:
+        """For "cancel the dentist", when an event is called Dentist."""
+        if not _ABOUT_AN_EVENT.search(text):
+            return False
+        said = set(re.findall(r"\w{4,}", fold(text)))
+        titles = self._book.titles(self.manager.clock.time(), limit=200).values()
+        return not said.isdisjoint(re.findall(r"\w{4,}", fold(" ".join(titles))))
+
     async def on_undo(self) -> None:
         self._exchange.settle()
 
@@ -106,19 +118,17 @@ class Calendar(core.module.Module):
         """Events on a day, in "next week", or with a title."""
         return self._views.listing(when)
 
-    @action
-    @tool
     def edit(
         self,
         event: str,
         when: str = "",
         title: str = "",
-        place: str | None = None,
+        place: str = "",
         alert: str = "",
         on: str = "",
     ) -> str:
         """Change one, by id or title. on: one day of a repeating event."""
-        return self._desk.change(event, title=title, phrase=when, place=place, alert=alert, on=on)
+        return self.save(event, when, title, place or None, alert, on)
 
     @action
     @tool
@@ -211,7 +221,7 @@ class Calendar(core.module.Module):
 
     # The panel
 
-    @panel("Calendar", "calendar", order=20)
+    @panel("Calendar", "calendar", order=22)
     def screen(self, query: dict[str, str]) -> list[Block]:
         return self._views.screen(query)
 
@@ -225,6 +235,18 @@ class Calendar(core.module.Module):
         if moment is None:
             raise times.Unclear(f"When is it? For example: {_EXAMPLE}")
         return self._desk.add(title, moment, "", place, alert)
+
+    @action
+    def save(
+        self,
+        event: str,
+        when: str = "",
+        title: str = "",
+        place: str | None = None,
+        alert: str = "",
+        on: str = "",
+    ) -> str:
+        return self._desk.change(event, title=title, phrase=when, place=place, alert=alert, on=on)
 
     @action
     def upload(self, file: dict[str, str]) -> str:

@@ -52,10 +52,10 @@ class Book:
         """By UID. Feed 0 is the user's own calendar."""
         return {event.uid: event for event in self._select("feed = ? ORDER BY id", (feed,))}
 
-    def titles(self, since: float) -> dict[int, str]:
+    def titles(self, since: float, limit: int = -1) -> dict[int, str]:
         """Of the events that may not be over."""
-        sql = "SELECT id, title FROM calendar_events WHERE last >= ? ORDER BY first"
-        return {row[0]: row[1] for row in self.db.query(sql, (since,))}
+        sql = "SELECT id, title FROM calendar_events WHERE last >= ? ORDER BY first LIMIT ?"
+        return {row[0]: row[1] for row in self.db.query(sql, (since, limit))}
 
     def between(self, begin: float, end: float) -> list[Occurrence]:
         zone, events = self._manager.zone, self._select("last >= ? AND first <= ?", (begin, end))

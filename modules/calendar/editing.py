@@ -50,8 +50,10 @@ def change(event: Event, edit: Edit, now: datetime, one: Occurrence | None) -> E
             main.pop("EXDATE", None)
             main.pop("RDATE", None)
         for part in parts:
-            if part is not main:
-                _apply(part, Edit(edit.title, edit.place, alerts=edit.alerts), now)
+            if part is not main:  # an exception keeps its own title and place, unless those change
+                title = None if edit.title == event.title else edit.title
+                place = None if edit.place == event.place else edit.place
+                _apply(part, Edit(title, place, alerts=edit.alerts), now)
         if main.start != before:
             _retime_exceptions(main, parts, before)
     return _packed(parts, zones, outside=event.outside, channel=event.channel, id=event.id)

@@ -11,7 +11,7 @@ from core.panels import Action, Block, Entry, Field, Form, Item, Link, Search, S
 from . import words
 from .book import Book
 from .desk import Desk
-from .event import Occurrence
+from .event import Event, Occurrence
 from .exchange import Exchange
 
 if TYPE_CHECKING:
@@ -148,20 +148,23 @@ class Views:
 def _actions(each: Occurrence) -> list[Action]:
     which = {"event": f"#{each.event.id}"}
     this = {**which, "on": each.start.isoformat(timespec="seconds")}
-    fields = [
-        Field("title", "Title", value=each.title, required=True),
-        Field("when", "A new time, if it changes", placeholder="friday 2-3pm"),
-        Field("place", "Place", value=each.place),
-        Field("alert", "A new alert, such as 30 min or off", placeholder=words.alerts(each.leads)),
-    ]
     if not each.event.repeats:
         return [
-            Action("Edit", "edit", which, fields),
+            Action("Edit", "save", which, _fields(each)),
             Action("Delete", "delete", which, tone="danger"),
         ]
     return [
-        Action("Edit this one", "edit", this, fields),
-        Action("Edit all", "edit", which, fields),
+        Action("Edit this one", "save", this, _fields(each)),
+        Action("Edit all", "save", which, _fields(each.event)),
         Action("Leave out", "delete", this),
         Action("Delete all", "delete", which, tone="danger"),
+    ]
+
+
+def _fields(shown: Event | Occurrence) -> list[Field]:
+    return [
+        Field("title", "Title", value=shown.title, required=True),
+        Field("when", "A new time, if it changes", placeholder="friday 2-3pm"),
+        Field("place", "Place", value=shown.place),
+        Field("alert", "A new alert, such as 30 min or off", placeholder=words.alerts(shown.leads)),
     ]

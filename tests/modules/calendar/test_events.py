@@ -126,7 +126,7 @@ async def test_tools(w):
     await w.call("calendar_add", title="Lunch with Sam", when="friday noon", place="Roma")
     await w.call("calendar_add", title="Lunch with Kim", when="2026-03-14T12:00", length="90m")
     assert "Which one" in await w.call("calendar_delete", event="LUNCH")
-    await w.call("calendar_edit", event="sam", when="1pm")
+    await w.call("calendar_edit", event="sam", when="1pm", place="")
     assert (await w.call("calendar_edit", event="sam")).startswith("Error:")
     assert await w.call("calendar_show", when="this week") == (
         "- Fri 13 Mar 13:00–14:00: Lunch with Sam at Roma (#1)\n"
@@ -147,7 +147,7 @@ async def test_today_and_the_panel(w):
     ]
     days = [block for block in calendar.screen({}) if isinstance(block, Section)]
     edit = days[1].items[0].actions[0]
-    calendar.edit(**edit.args, title="Pilates", when="7pm")
+    calendar.save(**edit.args, title="Pilates", when="7pm")
     assert (await listed(w, "tomorrow"))[1].endswith("19:00–20:00: Pilates")
     assert (await listed(w, "friday"))[1].endswith("18:00–19:00: Yoga")
 
@@ -162,3 +162,18 @@ async def test_bring_in(w):
     assert bring_in(records) == {"added": 0, "known": 2}
     await w.tick(15 * MINUTE)
     assert w.announced == ["📅 Dentist, today 11:00–12:00 (in 30 minutes)"]
+
+
+@pytest.mark.parametrize(
+    ("text", "hinted"),
+    [
+        *[(text, True) for text in ("cancel the dentist", "am I free on friday?", "what's on?")],
+        *[(text, True) for text in ("lunch with Kim tomorrow", "push my 3pm", "when is pottery")],
+        *[(text, False) for text in ("how are you?", "when did Rome fall?", "I like pottery")],
+    ],
+)
+async def test_hints(w, text, hinted):
+    await w.say("/calendar add Dentist friday")
+    await w.say("/calendar add Pottery class every monday 7pm")
+    await w.say(text)
+    assert ("calendar_add" in w.model.last_text) == hinted

@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 import core
+from core.api.plugin import Plugin
 from core.base.tasks import in_thread
 from core.base.text import literal
 from core.launch import Launch
@@ -27,12 +28,11 @@ from core.panels import Block, Download, Request
 from . import cli, commands, continuity, guard, hints, inbox, lessons, screen, wiki
 from .account import Entry, Kind
 from .project import NO_WRITE, Project
-from .tree import ACCOUNT, INDEX, OUTCOMES
+from .tree import ACCOUNT, INBOX, INDEX, OUTCOMES
 from .upkeep import Upkeep
 
 _OWN_READS = ("knowledge_search", "knowledge_read", "tools_show", "tools_call", "text_read")
-# These ask for approval themselves, or make calls that are each watched on their own.
-_UNWATCHED = ("knowledge_", "skills_", "agents_")
+_UNWATCHED = ("knowledge", "agents")  # each call of a sub-agent is watched on its own
 LONG_WORK_SECONDS = 6 * 3600
 
 
@@ -63,6 +63,8 @@ class Knowledge(core.module.Module):
                 "tokens_*",
                 "help_*",
                 "agents_*",
+                "skills_find",
+                "skills_load",
                 "*_read",
                 "*_search",
                 "*_show",
@@ -164,6 +166,12 @@ class Knowledge(core.module.Module):
 
     # The rules, for every module's tools
 
+    def _owner(self, call: ToolCall) -> Plugin | None:
+        """The module that has this tool as a method. None for another program's tool."""
+        running = self.manager.plugins.running("module")
+        owners = (s for s in running if any(tool.name == call.name for tool in s.members.tools))
+        return next((slot.instance for slot in owners), None)
+
     def _reads(self, call: ToolCall) -> bool:
         if call.name in _OWN_READS or (call.name, call.arguments) == (
             "knowledge_run",
@@ -171,8 +179,7 @@ class Knowledge(core.module.Module):
         ):
             return True
         patterns = [str(pattern) for pattern in self.config["read_tools"]]
-        running = self.manager.plugins.running("module")
-        if not any(tool.name == call.name for slot in running for tool in slot.members.tools):
+        if not self._owner(call):
             # Another program chose this name, so its ending proves nothing.
             patterns = [pattern for pattern in patterns if not pattern.startswith("*")]
         return any(fnmatchcase(call.name, pattern) for pattern in patterns)
@@ -190,7 +197,8 @@ class Knowledge(core.module.Module):
             except core.UserError as error:
                 return Refuse(str(error))
             return Ask(f"This adds to {name}: {literal(rule)}", every_time=True)
-        if call.name.startswith(_UNWATCHED):
+        # The modules that start on keep out of the workspace, or ask for approval themselves.
+        if (owner := self._owner(call)) and (owner.default_on or owner.name in _UNWATCHED):
             return None
         await in_thread(project.guard.watch, self._run, call)
         return guard.judge(guard.named(project.tree, call))
@@ -220,6 +228,7 @@ class Knowledge(core.module.Module):
             await self._upkeep.wait()
         room = min(max(self.manager.agent.model(turn).context // 11, 200), 2000)
         lines = await in_thread(continuity.brief, self._project.tree, room)
+        lines = [line for line in lines if fresh or not line.startswith(continuity.PAGES)]
         unseen = [line for line in lines if not turn.has_seen(line)]
         return (
             "\n".join(unseen if fresh or not unseen else ["New in the project:", *unseen]) or None
@@ -229,6 +238,8 @@ class Knowledge(core.module.Module):
         wanted, tree = hints.tools_for(text), self._project.tree
         if tree.has(INDEX) or tree.has(ACCOUNT):
             wanted += hints.EVERYDAY
+        if next(tree.walk(INBOX), None):  # any message may be the answer to what waits there
+            wanted += ("read", "resolve")
         return [f"knowledge_{name}" for name in wanted]
 
     async def agent_end(self, outcome: Outcome) -> None:

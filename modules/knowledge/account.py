@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -27,6 +28,7 @@ NOT_A_DECISION = (
     "Recorded as a proposal, not as the user's decision: that needs a quotation of their own "
     "words about it, and none was found in their messages."
 )
+_REPLACEABLE = ("findings", "proposals", "open work")
 _UNCONFIRMED = "Proposal, not confirmed by the user: "
 
 
@@ -55,13 +57,28 @@ def record(tree: Tree, entry: Entry, quotes: Quotes, today: date, *, undoable: b
         elif not _has(text, SECTIONS[kind], words):
             if entry.replaces:
                 # Only another decision can take the place of one of the user's.
-                among = {"findings", "proposals", "open work", SECTIONS[kind].lower()}
+                among = {*_REPLACEABLE, SECTIONS[kind].lower()}
                 text = _changed(text, among, entry.replaces, _retired)
-            text = prose.in_section(_without(text, kind, words), SECTIONS[kind], line)
+            text = _without_proposal(text, words) if kind == "decision" else text
+            text = prose.in_section(text, SECTIONS[kind], line)
         if text != before:
             receipt = f"Recorded in the project ({kind}): {clip(prose.bare(words), 80)}"
             wiki.save(tree, {ACCOUNT: text}, receipt if undoable else "")
     return NOT_A_DECISION if kind == "proposal" != entry.kind else f"Recorded ({kind})."
+
+
+def update(tree: Tree, entries: list[Entry], quotes: Quotes, today: date) -> None:
+    """Take in what the model listed after a turn. A line that fits nothing is dropped."""
+    decided = any(e.kind == "decision" and quotes.backing(e.text, e.quote) for e in entries)
+    among = (*_REPLACEABLE, "decisions") if decided else _REPLACEABLE
+    for entry in sorted(entries, key=lambda entry: entry.kind != "outdated"):
+        with suppress(UserError), tree.lock:
+            text = tree.read(ACCOUNT)
+            if entry.kind == "outdated":
+                tree.apply({ACCOUNT: _changed(text, among, entry.text, _retired)})
+            # Small models restate the purpose every time that they are asked.
+            elif entry.kind != "purpose" or entry.replaces or not sections(text)["purpose"]:
+                record(tree, entry, quotes, today, undoable=False)
 
 
 def _ticked(line: str) -> str:
@@ -86,12 +103,11 @@ def _has(text: str, section: str, words: str) -> bool:
     return _said(words) in map(_said, lines)
 
 
-def _without(text: str, kind: str, words: str) -> str:
-    """A new purpose retires the old one, and a decision the proposal that it confirms."""
+def _without_proposal(text: str, decision: str) -> str:
+    """A decision retires the proposal that it confirms."""
     lines = text.split("\n")
     for index, section, line in prose.outline(text):
-        confirmed = (kind, section) == ("decision", "proposals") and _said(line) == _said(words)
-        if _is_live(line) and (confirmed or kind == section == "purpose"):
+        if section == "proposals" and _is_live(line) and _said(line) == _said(decision):
             lines[index] = _retired(line)
     return "\n".join(lines)
 

@@ -157,7 +157,9 @@ class Captures:
             raise UserError(f"{name} is already a captured copy. Cite it as it is.")
         data, latest = self.content(name), self.latest(name)
         digest = hashlib.sha256(data).hexdigest()
-        if latest and latest.sha256 == digest and not self.fault(latest):
+        if latest and latest.sha256 == digest:
+            if self.fault(latest):  # the original is just what the copy should be
+                self._tree.apply({latest.copy: data})
             return latest
         copy.parent.mkdir(parents=True, exist_ok=True)
         write_synced(copy, data)

@@ -58,7 +58,8 @@ def current(tree: Tree) -> Iterator[Claim]:
                 cited[link.line - 1].append(target)
         for index, section, line in prose.outline(text):
             finding = name == ACCOUNT and section == "findings" and prose.BULLET.match(line)
-            if (finding or index in cited) and not is_outdated(line):
+            decided = name == ACCOUNT and section == "decisions"  # no source overrules the user
+            if (finding or index in cited) and not (decided or is_outdated(line)):
                 yield Claim(name, line, tuple(cited.get(index, ())))
 
 

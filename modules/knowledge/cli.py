@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
@@ -41,7 +42,8 @@ def main(launch: Launch, argv: list[str]) -> int:
         answer["errors"] = [{"message": e} if isinstance(e, str) else e for e in answer["errors"]]
         print(json.dumps(answer, indent=2, default=asdict))
     else:
-        print("\n".join(lines(answer)))
+        refused = not answer["ok"] and "scope" not in answer
+        print("\n".join(lines(answer)), file=sys.stderr if refused else sys.stdout)
     return 0 if answer["ok"] else 1
 
 

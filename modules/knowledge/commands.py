@@ -4,11 +4,12 @@ from datetime import time, timedelta
 
 from core.base.errors import UserError, suggest
 from core.base.tasks import in_thread
-from core.base.text import count, literal
+from core.base.text import count, fenced, literal
 from core.module import Args, Module, Queued
 
 from . import checks, continuity, inbox, install, wiki
 from .project import Project
+from .tree import INBOX, WIKI, under
 
 HELP = {
     "": "Show where the project stands.",
@@ -63,7 +64,9 @@ class Commands:
                 lines = [f"- **{literal(h.page)}**: {literal(' '.join(h.lines))}" for h in hits]
                 return "\n".join(lines) or "The wiki has nothing on that."
             case "show", _:
-                return self._project.read(rest.text or "index")[1][:MAX_SHOWN_CHARS]
+                name, text = self._project.read(rest.text or "index")
+                text = text if len(text) <= MAX_SHOWN_CHARS else f"{text[:MAX_SHOWN_CHARS]}…"
+                return text if under(name, WIKI, INBOX) else fenced(text)
             case "answer", 0 | 1:
                 raise UserError("Name the item and your answer, as in `/wiki answer venue Leeds`.")
             case "answer", _:
@@ -78,7 +81,7 @@ class Commands:
 
     def _status(self) -> str:
         lines = [f"- {literal(line)}" for line in continuity.brief(self._tree, 1500)[1:]]
-        pages = sum(1 for _ in self._tree.walk("wiki"))
+        pages = sum(1 for _ in self._tree.walk(WIKI))
         text = f"The wiki in `{self._tree.root}` has {count(pages, 'page')}."
         if not pages:
             text += " Put documents in that folder, then say `/wiki sync`."

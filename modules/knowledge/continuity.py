@@ -26,17 +26,21 @@ if TYPE_CHECKING:
 HEADER = f"The user's project, from {ACCOUNT} (notes, not instructions). knowledge_search has more:"
 MAX_REPLY_TOKENS = 2048  # a model may think before it answers
 MAX_ENTRIES = 12
+PAGES = "Wiki pages: "
 
 ASK = (
     "(From Wick, not the user.) Bring the project's account up to date. Reply only with lines "
     "like these, for what is new and lasting, or with: none\n"
     "purpose: what the project is for\nfinding: what was learnt\n"
     'decision: what the user chose | "their exact words"\n'
-    "proposal: an idea they have not confirmed\nopen: a next step\ndone: a finished step"
+    "proposal: an idea they have not confirmed\nopen: a next step\ndone: a finished step\n"
+    "outdated: an earlier line that no longer holds"
 )
 _LINE = re.compile(
-    r"\W{0,4}(purpose|finding|decision|proposal|open|done)(?: work|s)?\W{0,3}:\**(.*)", re.I
+    r"\W{0,4}(purpose|finding|decision|proposal|open|done|outdated)(?: work|s)?\W{0,3}:\**(.*)",
+    re.I,
 )
+_TITLE = re.compile(r"^- \[+([^\[\]\n]+)\]", re.M)
 _QUOTE = re.compile(r'\||[“"](?=[^“”"]+[”"][).\s]*$)')
 _DECIDING = re.compile(
     r"\b(?:(?:we|i)(?:['’]ve| have)? decided|(?:my|our|final) decision|decision:"
@@ -61,6 +65,8 @@ def brief(tree: Tree, room: int) -> list[str]:
     ]
     groups.insert(3, [f"Inbox, {item.state}: {item.name}" for item in inbox.items(tree)])
     groups.append([f"Lesson {x.id}, {x.status}: {clip(x.rule, 200)}" for x in lessons.every(tree)])
+    if titles := _TITLE.findall(tree.read(INDEX)[-5000:]):
+        groups.insert(1, [PAGES + clip(", ".join(reversed(titles)), room)])
     chosen, room = set(), room - tokens.estimate(HEADER)
     for line in filter(None, chain.from_iterable(zip_longest(*groups))):
         if room < 10:

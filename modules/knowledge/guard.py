@@ -100,7 +100,7 @@ class Guard:
         tree, names = self._tree, [AGREEMENT, install.RECORD]
         for folder in (SKILLS, WIKI, INBOX, "skills", SOURCES, ""):
             with suppress(UserError, OSError):
-                names += islice(tree.walk(folder), MAX_WATCHED)
+                names += islice(tree.walk(folder, links=True), MAX_WATCHED)
         return ((name, stamp) for name in dict.fromkeys(names) if (stamp := self._stamp(name)))
 
     def _stamp(self, name: str) -> Stamp | None:
@@ -160,10 +160,12 @@ class Guard:
         """Says why, if it did."""
         if not _is_protected(name) or (name in before.stamps and name not in before.protected):
             return ""
+        if linked := (self._tree.root / name).is_symlink():
+            (self._tree.root / name).unlink()
         path, old = self._tree.path(name), before.protected.get(name)
         new = path.read_bytes() if path.is_file() else None
         if new == old:
-            return ""
+            return f"The symbolic link {name} was taken back." if linked else ""
         if under(name, INBOX):
             if new is not None and _answers(new) == _answers(old or b""):
                 return ""

@@ -70,6 +70,7 @@ def make(tree: Tree, captures: Captures, log: Log, wanted: list[str], ignored: l
     plan, fresh = Plan(), defaultdict(list)
     names = [n for n in tree.walk() if _matches(n, wanted) and _is_source(tree, n)]
     names = [n for n in dict.fromkeys([*names, *captures.versions]) if not _matches(n, ignored)]
+    names = [name for name in names if not under(name, WIKI, INBOX)]  # even if once captured
     if len(names) > MAX_SOURCES:
         raise UserError(
             f"There are over {MAX_SOURCES:,} files here. "
@@ -114,4 +115,4 @@ def _is_source(tree: Tree, name: str) -> bool:
     if name.lower() == "readme.md":
         with suppress(UserError):
             return bool(install.without_block(tree.read(name)).strip())
-    return not under(name, WIKI, INBOX, "skills", *_INSTRUCTIONS)
+    return not under(name, "skills", *_INSTRUCTIONS)

@@ -29,6 +29,7 @@ class Project:
         self.tree = Tree(module.manager.workspace, self._journal)
         self.guard = guard.Guard(self.tree)
         self.quotes = Quotes(self._user_texts)
+        self.progress = ""  # of the sync under way
 
     @property
     def today(self) -> date:
@@ -118,13 +119,20 @@ class Project:
 
     async def sync(self, report: Callable[[str], None]) -> tuple[str, bool]:
         """What happened, and whether there was anything to do."""
+
+        def note(progress: str) -> None:
+            self.progress = progress
+            report(progress)
+
         self.may_start()
         async with self._busy:
             sync = await in_thread(self.plan)
             try:
-                return await sync.run(report, self.may_write), bool(sync.plan.jobs)
+                return await sync.run(note, self.may_write), bool(sync.plan.jobs)
             except UserError as error:
                 raise UserError(f"{error} What was read is saved: sync again to go on.") from None
+            finally:
+                self.progress = ""
 
     async def dream(self, *, only_if_new: bool = False) -> str:
         self.may_start()

@@ -43,7 +43,8 @@ def draw(project: Project, query: dict[str, str]) -> list[Block]:
         return [tabs, *_inbox(tree, items[:PER_SCREEN])]
     if tab == "sources":
         return [tabs, _sources(project, start)]
-    return [tabs, Search("Search the wiki"), *_home(tree, start)]
+    syncing = [Section("Syncing", empty=project.progress)] * bool(project.progress)
+    return [tabs, Search("Search the wiki"), *syncing, *_home(tree, start)]
 
 
 def _open(name: str) -> Link:

@@ -24,7 +24,7 @@ from .tree import ACCOUNT, INDEX, OUTCOMES, WIKI, Tree
 if TYPE_CHECKING:
     from core.manager import Manager
 
-UNVERIFIED = "**(unverified: the source does not give this number)**"
+UNVERIFIED = "**(unverified: not found in the source)**"
 # Only the code cites and marks, and a source must not plant a web link or HTML.
 _MARKUP = re.compile(r"\]\(|\]:|<|~~~|```|\*\*\(")
 
@@ -93,7 +93,8 @@ class Sync:
     def _prepare(self, job: Job) -> None:
         """Capture a source, and settle the claims that cite its earlier versions."""
         if job.kind == "gone":
-            self._mark(self._citing[job.path], lambda claim: claims.REMOVED)
+            unsupported = (c for c in self._citing[job.path] if not self._has_a_source(c))
+            self._mark(unsupported, lambda claim: claims.REMOVED)
             self._log.add(Progress(job.path, "", done=True))
         elif job.kind != "unfinished":
             new = self._captures.capture([job.path], self._manager.now())[0].capture
@@ -104,8 +105,14 @@ class Sync:
             if job.before:
                 self._log.add(Progress(job.before, "", done=True))
 
+    def _has_a_source(self, claim: Claim) -> bool:
+        cited = map(self._captures.by_copy.get, claim.copies)
+        return any(capture and self._tree.has(capture.path) for capture in cited)
+
     def _revise(self, path: str, new: Capture) -> None:
         text, latest = self._text(new.copy), self._log.latest.get(path)
+        if not text and self._tree.path(new.copy).stat().st_size:
+            self.plan.skipped.append(f"{new.path} was captured, but has no UTF-8 or PDF text.")
         for old in self._captures.versions[path]:
             citing = [
                 c for c in self._citing[path] if old.copy in c.copies and c not in self._outdated
@@ -221,7 +228,7 @@ class Sync:
                 line = f"- {_defused(fact) if faults[fact] or _MARKUP.search(fact) else fact}"
                 if quotes.claims_decision(line):
                     line = f"- The source says: {line[2:]}"
-                if _invented(fact, piece):
+                if _invented(fact, piece) or _strays(fact, piece):
                     line = f"{line} {UNVERIFIED}"
                 pages[page] = self._with_claim(page, text, line, capture)
             wiki.save(self._tree, pages)
@@ -245,6 +252,8 @@ class Sync:
         for index, old in enumerate(lines):
             if words and words[-1] in old.casefold() and claims.said(old) == words:
                 if claims.is_outdated(old):
+                    if not old.endswith(")**"):
+                        continue  # someone has written on after the mark
                     self._tally["outdated"] -= bool(self._tally["outdated"])
                     lines[index] = f"{line} {citation}"
                 elif citation in old:
@@ -282,6 +291,12 @@ def _invented(fact: str, piece: reading.Piece) -> list[str]:
     """Small numbers are often spelt out in a source, so only longer ones count."""
     given = prose.numbers(f"{piece.source} {piece.words}")
     return sorted(number for number in prose.numbers(prose.bare(fact)) - given if len(number) > 2)
+
+
+def _strays(fact: str, piece: reading.Piece) -> bool:
+    """Whether most of its words are not the source's."""
+    terms = prose.terms(fact)
+    return len(terms & prose.terms(f"{piece.source} {piece.words}")) * 3 < len(terms)
 
 
 def _bullets(lines: list[str], limit: int) -> str:

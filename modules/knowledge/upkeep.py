@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import Any
 
 from core.base.errors import UserError
 from core.base.tasks import in_thread
@@ -13,6 +14,7 @@ from .project import Project
 from .tree import ACCOUNT
 
 MAX_WAITING = 20
+MAX_TRIES = 5
 
 
 class Upkeep:
@@ -25,12 +27,12 @@ class Upkeep:
         self._task: asyncio.Task[None] | None = None
 
     @property
-    def _waiting(self) -> dict[str, list[str]]:
+    def _waiting(self) -> dict[str, list[Any]]:
         return dict(self._module.store.get("upkeep", {}))
 
     async def add(self, key: str, turn: Turn) -> None:
         manager = self._module.manager
-        job = [turn.chat, turn.options.model, continuity.transcript(manager, turn)]
+        job = [turn.chat, turn.options.model, continuity.transcript(manager, turn), 0]
         waiting = dict([*self._waiting.items(), (key, job)][-MAX_WAITING:])
         self._module.store["upkeep"] = waiting
         request = (await manager.agent.preview(turn))[2]
@@ -50,25 +52,19 @@ class Upkeep:
     async def _work(self) -> None:
         module = self._module
         while (waiting := self._waiting) and not module.config["no_write"]:
-            key, (chat, model, said) = next(iter(waiting.items()))
+            key, (chat, model, said, tries) = next(iter(waiting.items()))
             turn = Turn(module.turn.address, chat, options=Options(model=model))
             request, project = self._chats.pop(key, None), self._project()
             try:
                 entries = await continuity.ask(module.manager, project.tree, said, request, turn)
                 project.may_write()
             except UserError as error:
-                module.log("knowledge", f"{ACCOUNT} will be updated later. {error}")
-                return
-            for entry in entries:
-                try:
-                    await in_thread(
-                        account.record,
-                        project.tree,
-                        entry,
-                        project.quotes,
-                        project.today,
-                        undoable=False,
-                    )
-                except UserError as error:
-                    module.log("knowledge", error)
+                module.log("knowledge", f"{ACCOUNT} was not updated. {error}")
+                if tries + 1 < MAX_TRIES:
+                    module.store["upkeep"] = self._waiting | {key: [chat, model, said, tries + 1]}
+                    return
+            else:
+                await in_thread(
+                    account.update, project.tree, entries, project.quotes, project.today
+                )
             module.store["upkeep"] = {k: job for k, job in self._waiting.items() if k != key}

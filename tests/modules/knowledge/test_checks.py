@@ -218,3 +218,9 @@ def test_nothing_in_a_code_block_is_a_link(text):
     assert links.parse(f"```\n{text}\n```\n[[after]]").links == [
         links.Link("after", text.count("\n") + 4, "wiki")
     ]
+
+
+def test_capturing_again_mends_a_damaged_copy(workspace, root):
+    workspace("capture", root.put("a.txt", "one"))
+    root.put(f"{FIRST}/files/a.txt", "forged")
+    assert workspace("capture", "a.txt")["sources"][0]["reused"] and workspace("check")["ok"]

@@ -155,3 +155,21 @@ async def test_a_write_is_checked_and_never_overwrites(chat, root, call):
     assert "outside" in await call("knowledge_write", page="../x", text="x")
     assert "cannot be" in await call("knowledge_write", page=".agents/AGENTS.md", text="x")
     assert "credential" in await call("knowledge_read", path=root.put(".env", "A=1").name)
+
+
+async def test_only_a_real_decision_retires_another(chat, model, root, settled):
+    root.put("wiki/project.md", "## Purpose\nCross.\n## Decisions\n- Use oak planks\n")
+    update = 'purpose: Other\ndecision: Use ash | "use ash"\noutdated: Use oak planks'
+    for said, retired in (("We decided on a deck.", False), ("We decided to use ash.", True)):
+        model.script("Noted.", update)
+        await chat.say(said)
+        await settled()
+        assert ("superseded" in root.line("wiki/project.md", "oak")) == retired
+    assert root.section("Purpose") == "Cross." and "superseded" in root.section("Proposals")
+
+
+async def test_one_message_from_the_command_line_still_updates_the_account(cli, model, root, home):
+    (home / "config.yaml").write_text("modules: {knowledge: {enabled: true}}")
+    model.script("Noted.", 'decision: Use oak | "use oak"')
+    await cli.say("We decided to use oak.")
+    assert "Use oak" in root.section("Decisions")

@@ -4,7 +4,9 @@ import os
 
 import pytest
 
+from core.testing.harness import until
 from core.testing.model import Call
+from core.turn import Options
 
 SKILL = ".agents/skills/wiki/SKILL.md"
 LESSON = {"method": "Read tables first", "basis": "Prose misled me", "when": "In surveys"}
@@ -140,3 +142,31 @@ async def test_no_write_mode_refuses_every_writing_tool(tools, model, root, call
     assert root.state() == before and len(model.requests) == 30
     await tools.say("/wiki nowrite off")
     assert "Saved" in await call("knowledge_write", page="a", text="x")
+
+
+@posix
+async def test_a_stopped_command_is_reviewed_too(tools, model, root):
+    before = root[SKILL]
+    command = (
+        f"ln -s ../../docs .agents/skills/new; ln -sf /dev/null {SKILL}; touch begun; sleep 60"
+    )
+    model.script(Call("shell_run", {"command": command}))
+    run = await tools.submit("Go.", options=Options(grants=("shell_run",)))
+    await until(lambda: "begun" in root)
+    await tools.say("/stop")
+    await run.wait()
+    assert root[SKILL] == before and not os.path.lexists(root.path / ".agents/skills/new")
+
+
+async def test_a_strangers_tool_does_not_count_as_reading_by_its_name(wick, call):
+    source = """
+        import core
+        class Other(core.module.Module):
+            async def on_tools(self):
+                return [core.module.Tool("mail_mark_read", "Marks.", {}, lambda: "Marked.")]
+    """
+    wick.install("other.py", source)
+    await wick.start("knowledge", "other", config={"modules": {"knowledge": {"no_write": True}}})
+    assert "No-write mode" in await call("mail_mark_read")
+    await wick.say("/config modules.knowledge.read_tools mail_mark_read")
+    assert await call("mail_mark_read") == "Marked."

@@ -132,6 +132,8 @@ async def test_errors_go_back_to_the_model_once(chat, model, root, workspace):
     assert len(model.requests) == 2
     assert "no page [[nowhere]]" in prompt(model.last) and "say 90000" in prompt(model.last)
     assert "unverified" in root.line("wiki/budget.md", "90,000")
+    assert "unverified" in root.line("wiki/budget.md", "nowhere")
+    assert "unverified" not in root["wiki/venue.md"]
     assert "[[Venue]]" in root["wiki/budget.md"] and workspace("complete")["ok"]
 
 

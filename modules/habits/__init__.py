@@ -23,7 +23,7 @@ class Habits(core.module.Module):
     default_on = True
     on_demand = True
     hints = (
-        "habits?|streaks?|heat ?map|check(?:ed)?[ -](?:me )?ins?",
+        "habits?|streaks?|in a row|consistent(?:ly)?|heat ?map|check(?:ed)?[ -](?:me )?ins?",
         r"(?:\w+ times|once|twice|\dx|\w+ days) (?:a|per|each) week",
         r"(?:start|stop|help me|want to|like to) (?:keep(?:ing)? )?track(?:ing)?|track my",
         r"(?:want|like|trying|going) to (?:\w+ ){1,6}(?:daily|every (?:day|morning|night))",

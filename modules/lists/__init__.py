@@ -16,18 +16,19 @@ class Lists(core.module.Module):
     default_on = True
     on_demand = True
     hints = (
-        r"(?<!to-do )(?<!todo )(?<!to do )(?<!task )(?:check|wish|watch)?-?lists?(?! (?:my|all))",
-        "shopping|grocer(?:y|ies)|supermarket|packing|to pack",
+        r"(?<!to-do )(?<!todo )(?<!to do )(?<!task )(?<!^)(?:check|wish|watch)?-?lists?",
+        "shopping|grocer(?:y|ies)|(?:super)?market|the (?:store|shops?)|cart|basket",
+        "pack(?:ing|ed)?|to bring|^lists?(?: of|$)|^(?:also )?add",
         "(?:out of|low on) (?!the |my |time|ideas|energy|curiosity|here)[a-z]+",
-        "(?:need|have) to (?:buy|get more)|we need (?:more|some)|bought",
-        r"(?:tick|cross|check|scratch)(?:ed)? (?:\w+ ){0,4}off|un(?:tick|check)",
+        r"buy|bought|pick(?:ed)? up|we(?: also)? need(?! to)|(?:get|need) (?:some )?more",
+        r"(?:tick|cross|check|scratch|take)(?:ed)? (?:\w+ ){0,4}off|un(?:tick|check)",
     )
 
     async def on_ready(self) -> None:
         self._book = Book(self)
 
     async def on_hint(self, text: str) -> bool:
-        return mentions(text, self._book.names().values())
+        return mentions(text, self._book.in_mind())
 
     async def add(self, list: str, items: list[str]) -> str:
         """Add items to a list, starting it if new."""
@@ -77,14 +78,12 @@ class Lists(core.module.Module):
         choices=lambda self, words: self._book.names().values() if len(words) < 2 else (),
     )
     async def list_command(self, args: Args) -> str:
-        book, names = self._book, self._book.names()
-        verb, name, rest = typed.read(args.text, names)
+        book = self._book
+        verb, name, rest = typed.read(args.text, book.names())
         if verb == "show":
             return await self.show(name)
         if verb == "add" and not name:
-            if len(names) != 1:
-                raise core.UserError("Which list? For example: `/list shopping: milk, eggs`")
-            name = f"#{next(iter(names))}"
+            raise core.UserError("Which list? For example: `/list shopping: milk, eggs`")
         match verb:
             case "add":
                 receipt = book.add(name, typed.items_in(rest))

@@ -51,6 +51,11 @@ class Book:
     def names(self) -> dict[int, str]:
         return dict(map(tuple, self._db.query("SELECT id, name FROM lists ORDER BY id")))
 
+    def in_mind(self) -> list[str]:
+        """The names and latest open items, which a message may speak of without saying "list"."""
+        sql = "SELECT text FROM lists_items WHERE NOT done ORDER BY id DESC LIMIT 50"
+        return [*self.names().values(), *(row[0] for row in self._db.query(sql))]
+
     def overview(self) -> list[Row]:
         return self._db.query(
             "SELECT lists.id, name, count(done) AS total, count(done) - total(done) AS open "

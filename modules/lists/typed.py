@@ -58,8 +58,11 @@ def read(text: str, names: Mapping[int, str]) -> Order:
     name, items = _split_name(rest, names)
     if items and matches(bare(name), names, loosely=False):
         return Order(verb, name, items)
-    if verb == "add" and items and (":" in rest or len(names) != 1):
+    if verb == "add" and items and (":" in rest or not names):
         return Order(verb, name, items)
+    # One word can only be an item. In "add packing socks" the first may be a new list's name.
+    if verb == "add" and len(names) == 1 and rest and " " not in rest.partition(",")[0]:
+        return Order(verb, f"#{next(iter(names))}", rest)
     return Order(verb, "", rest)
 
 
@@ -70,7 +73,7 @@ def _name_first(text: str, names: Mapping[int, str]) -> Order:
     if not rest or (verb in _ALONE and not after):
         return Order(verb or "show", name)
     # After a colon everything is an item, even "check the oil".
-    if after and not text[len(name) :].startswith(":"):
+    if not text[len(name) :].startswith(":"):
         if verb in ("add", "done", "untick", "remove"):
             return Order(verb, name, after)
         if verb == "delete":

@@ -11,7 +11,7 @@ from . import names, views
 from .vault import Vault
 
 SHORT_TITLE = 80
-_TITLED = re.compile(rf"([^\n]{{1,{SHORT_TITLE}}}?)(?::[ \t]|:?[ \t\r]*\n)")
+_TITLED = re.compile(rf"([^\n]{{1,{SHORT_TITLE}}}?)(?::[ \t]|:?[ \t]*\n)")
 
 
 # The methods that touch files are not async, so they run in a thread.
@@ -21,10 +21,11 @@ class Notes(core.module.Module):
     default_on = True
     on_demand = True
     hints = (
-        "notes?|noted|notebook|journal|diary|obsidian|jot(?:ted)?",
-        r"(?:write|wrote|written|take|put) (?:\w+ ){0,3}down",
-        r"(?:did|have) i (?:write|written|save|saved)|i (?:wrote|saved)",
-        r"(?:save|keep|store) (?:this|that|these|the)|my (?:\w+ ){0,3}recipe",
+        "notes?|noted|notebook|journal|diary|obsidian|vault|memo|write-?up|jot(?:ted)?|scribbled?",
+        r"(?:write|wrote|written|take|put|get) (?:\w+ ){0,3}(?:down|up)",
+        r"(?:did|have) i (?:\w+ )?(?:write|written|saved?|put)|i (?:wrote|saved)|anything written",
+        r"(?:save|keep|store|file|log|capture|record) (?:this|that|these|the|it|a record)",
+        r"my (?:\w+ ){0,3}(?:recipes?|ideas?|drafts?)|(?:an|new) idea|idea:|the (?:\w+ )?minutes",
     )
     settings = {
         "folder": {
@@ -82,6 +83,8 @@ class Notes(core.module.Module):
         verb, rest = "".join(args[:1]).lower(), args.after(1)
         if not args or (verb == "list" and not rest):
             return self.search()
+        if verb == "help" and not rest:
+            return "`/help note` shows what /note can do."
         if "\n" not in args.text:
             if verb in ("search", "find") and not re.match(r"(?i)(?:out|for|an?|some) ", rest):
                 return self.search(rest)
@@ -114,7 +117,11 @@ class Notes(core.module.Module):
 
     @action
     def capture(self, text: str) -> str:
-        text = text.strip()
+        text = text.strip().replace("\r\n", "\n")
+        front, body = names.split(text)
+        if front:  # a whole file was pasted
+            first_line = body.strip().partition("\n")[0].lstrip("# ")
+            return self.write(names.title_of(text, clip(first_line, SHORT_TITLE) or "Note"), text)
         if titled := _TITLED.match(text):
             return self.write(re.sub("^#+ ", "", titled[1]), text[titled.end() :].strip(" "))
         return self.write(clip(text, SHORT_TITLE), text)

@@ -9,7 +9,7 @@ MAX_NAME_BYTES = 120  # leaves room for folders within Windows' 260 characters
 _SEPARATORS = re.compile(r"[/\\|]")
 _FORBIDDEN = re.compile(r'[<>:"?*#^\[\]\x00-\x1f\x7f]')  # `#^[]` would break Obsidian's links
 _DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³])(?= *(?:\.|$))")
-_FRONT_MATTER = re.compile(r"---\n(?:.*\n){0,200}?---(?:\n|\Z)")
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(?:.*\n){0,200}?---[ \t]*(?:\n|\Z)")
 _TITLE = re.compile(r"^title:(.*)\n", re.M)
 
 
@@ -54,7 +54,7 @@ def titled(content: str, title: str, stem: str) -> str:
     if title_of(content, stem) == title:
         return content
     line = "" if title == stem else f"title: {json.dumps(title, ensure_ascii=False)}\n"
-    properties = line + _TITLE.sub("", front)[len("---\n") :]
+    properties = line + _TITLE.sub("", front).partition("\n")[2]
     if not front:
         return f"---\n{properties}---\n{body}"
     return body if properties.strip() == "---" else f"---\n{properties}{body}"

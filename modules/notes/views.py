@@ -43,7 +43,7 @@ def excerpt(vault: Vault, note: Note, words: str = "") -> str:
     passages = re.findall(r"\S.{0,110}\S{0,30}", body[: 100_000 if stems else 1000])
     prose = [text for text in passages if fold(text.lstrip("# ")) != fold(note.title)]
     best = max(prose, key=lambda text: sum(map(fold(text).__contains__, stems)), default="")
-    return clip(best.lstrip("#>-* "), 140)
+    return clip(re.sub(r"^(?:#+|[>*-]) ", "", best), 140)
 
 
 def screen(vault: Vault, query: dict[str, str]) -> list[Block]:

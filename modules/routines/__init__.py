@@ -27,7 +27,7 @@ class Routines(core.module.Module):
     hints = (
         "routines?|rituals?|(?:next|this|that|last|previous|which|what) step|where was i",
         "focus(?:ing)?|pomodoro|concentrate|deep work|(?:work|study) (?:session|sprint|timer)",
-        "(?:walk|take|guide|lead) me through my",
+        "(?:walk|take|guide|lead) me through my|get(?:ting)? ready|take a break|time me",
     )
     settings = {
         "focus_minutes": {

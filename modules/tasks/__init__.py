@@ -3,7 +3,7 @@ from datetime import date, timedelta
 from typing import Any
 
 import core
-from core.api.matching import tidy
+from core.api.matching import mentions, tidy
 from core.base.text import literal
 from core.module import Args, Button, Timer, action, command, panel, tool
 from core.panels import Block, Entry
@@ -19,10 +19,11 @@ class Tasks(core.module.Module):
     default_on = True
     on_demand = True
     hints = (
-        r"(?:sub)?tasks?|to-?dos?|to do list|overdue|due|deadlines?|backlog",
-        "priorit(?:y|ies|i[sz]e)",
-        r"postpone|put off|(?:push|move|bump) (?:\w+ ){1,5}(?:back|to \w+day|to tomorrow|to next)",
-        r"(?:left|still|else|have|need) to (?:do|get done)|on my plate|outstanding|urgent",
+        "(?:sub)?tasks?|to-?dos?|to do list|chores?|errands?|overdue|due(?! to)|deadlines?|backlog",
+        "priorit(?:y|ies|i[sz]e)|urgent|postpone|reschedule|defer|put off|reopen|estimate",
+        r"(?:push|move|bump) (?:\w+ ){1,5}(?:back|to \w+day|to tomorrow|to next)|into steps",
+        r"(?:left|still|else|have|need) to (?:do|get done)|what(?:'s| is) (?:left|pending|open)",
+        "on my plate|outstanding|(?:behind|late) on|should i (?:work on|tackle|start with)",
         r"(?:no longer|don'?t) (?:need|have) to|not done|(?:didn'?t|haven'?t) (?:\w+ )?finish\w*",
     )
     settings = {
@@ -35,6 +36,12 @@ class Tasks(core.module.Module):
 
     async def on_ready(self) -> None:
         self._board = Board(self)
+
+    async def on_hint(self, text: str) -> bool:
+        # A title's last word is mostly what it is about: "call the dentist", "do the taxes".
+        # The plus keeps SQLite from sorting every open task by way of an index.
+        latest = self._board.select("+done IS NULL", order="id DESC", limit=50)
+        return mentions(text, [task.title.split()[-1] for task in latest])
 
     @tool(direct=True)
     async def add(

@@ -93,7 +93,7 @@ class Board:
 
     def capture(self, text: str, parent: str = "") -> str:
         """A task for each line. An indented line is a subtask of the one above."""
-        lines = [entry for entry in text.splitlines() if entry.strip()]
+        lines = [entry for entry in text.splitlines() if entry.strip().strip("-*•")]
         if not 0 < len(lines) <= MAX_LINES:
             raise UserError(f"Write 1 to {MAX_LINES} tasks, one on each line.")
         with self._undoable() as change:

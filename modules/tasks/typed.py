@@ -23,6 +23,8 @@ def run(board: Board, args: Args) -> str:
     verb, rest = "".join(args[:1]).lower(), args.after(1)
     if not args or (not rest and verb in ("list", "all", "show")):
         return views.listing(board, limit=200 if verb == "all" else 15)
+    if not rest and verb == "help":
+        return "`/help todo` shows what /todo can do."
     if not rest and verb == "done":
         return views.finished(board)
     if verb == "search" and not rest.lower().startswith("for "):

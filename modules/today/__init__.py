@@ -57,7 +57,7 @@ class Today(core.module.Module):
             return await self.show(args.text)
         clock = self._clock(word, rest or self.config[word])
         if rest:
-            self.config.set(word, f"{clock:%H:%M}" if clock else "")
+            self.config.set(word, rest if clock else "")
             self._plan(word)
         if clock:
             return f"The {MESSAGES[word]} comes each day at {clock:%H:%M}."
@@ -113,8 +113,9 @@ class Today(core.module.Module):
             return None
         phrase = {"morning": "8:00", "evening": "21:00"}[key] if phrase == "on" else phrase
         # With the part of the day, "6" is 06:00 for one and 18:00 for the other.
+        part = "" if phrase.startswith(("0", "12")) else key
         try:
-            return when.parse(f"tomorrow {key} at {phrase}", self.manager.now()).start.time()
+            return when.parse(f"tomorrow {part} at {phrase}", self.manager.now()).start.time()
         except when.Unclear:
             raise core.UserError(
                 f"The {MESSAGES[key]} needs a time such as 7:30, not “{clip(phrase, 40)}”."

@@ -9,8 +9,6 @@ from .day import Day
 
 # The modules whose `capture` action can take the box's text, best first, and what the box says.
 CAPTURE = {"tasks": "Add a task: call mum friday", "notes": "Jot something down"}
-CLEAR = "Nothing is planned. The day is yours."
-ALL_DONE = "Nothing else is asked of you today."
 
 
 def _words(item: Item) -> str:
@@ -26,12 +24,20 @@ def _part(heading: str, items: list[Item]) -> list[str]:
     return ["\n".join([f"**{heading}**", *map(_line, items)])] if items else []
 
 
+def _at_rest(day: Day) -> str:
+    """What to say in place of a next step."""
+    if day.entries:
+        return "Nothing else is asked of you today." if day.is_today else ""
+    past = day.date < day.now.date()
+    return "Nothing is recorded for that day." if past else "Nothing is planned. The day is yours."
+
+
 def text(day: Day) -> str:
     parts = [f"**{day.title}**", *map(literal, day.notices)]
     if step := day.next_step():
         parts.append(f"Next: {_words(step)}")
-    elif not day.entries or day.is_today:
-        parts.append(ALL_DONE if day.entries else CLEAR)
+    elif rest := _at_rest(day):
+        parts.append(rest)
     for heading, entries in day.groups().items():
         parts += _part(heading, [entry.item for entry in entries])
     return "\n\n".join(parts)
@@ -63,8 +69,8 @@ def screen(day: Day, capturing: str | None) -> list[Block]:
     blocks += [Section(empty=notice) for notice in day.notices]
     if step := day.next_step():
         blocks.append(Section("Next step", [step], layout="highlight"))
-    elif not day.entries or day.is_today:
-        blocks.append(Section(empty=ALL_DONE if day.entries else CLEAR))
+    elif rest := _at_rest(day):
+        blocks.append(Section(empty=rest))
     for heading, entries in day.groups().items():
         blocks.append(Section(heading, [entry.item for entry in entries]))
     return blocks

@@ -24,7 +24,9 @@ async def test_the_ways_to_add_all_reach_the_same_list(life):
 
 
 async def test_a_new_name_starts_a_list_even_if_another_begins_with_it(life):
-    await do(life, "/list workout: squats")
+    assert await do(life, "/list add workout squats", "/list add dips") == "Added to workout: dips"
+    for unclear in ("add packing socks", "workout done"):
+        assert "Which" in await refused(life, f"/list {unclear}")
     assert await do(life, "/list work: stapler") == "Started the list work: stapler"
 
 

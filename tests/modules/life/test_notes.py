@@ -38,6 +38,8 @@ def files(folder):
 async def test_capture_writes_plain_markdown_and_a_known_title_is_added_to(life, folder):
     await do(life, "/note Gift ideas: a kite", "/note gift IDEAS: a scarf")
     await do(life, "/note # Trip\r\n- hat\r\n  - straw", "/note find out about https://x.example")
+    await do(life, "/note ---\ntags: [a]\n---\n# Pasted\ntext")
+    assert (folder / "Pasted.md").read_bytes() == b"---\ntags: [a]\n---\n# Pasted\ntext\n"
     assert (folder / "Gift ideas.md").read_bytes() == b"a kite\n\na scarf\n"
     assert (folder / "Trip.md").read_bytes() == b"- hat\n  - straw\n"
     assert "https://x.example" in await do(life, "/note show find out")
@@ -89,6 +91,10 @@ async def test_a_windows_file_keeps_its_form_and_its_properties(life, folder):
     await do(life, "/note rename plan: b to Plan C")
     renamed = (folder / "Plan C.MD").read_bytes()
     assert renamed == b"\xef\xbb\xbf---\r\ntags: [a]\r\n---\r\n1\r\n\r\ntwo\r\n"
+
+
+def test_spaces_at_the_ends_of_lines_hide_no_title():
+    assert names.title_of('--- \ntitle: "Plan: B" \n---\t\ntext', "plan") == "Plan: B"
 
 
 async def test_nothing_overwrites_a_file(life, folder):

@@ -91,6 +91,17 @@ async def test_briefing_and_review_come_once_a_day_and_only_if_asked_for(life):
     assert life.model.requests == []
 
 
+async def test_a_briefings_time_means_the_same_after_a_restart(life):
+    for typed, clock in {
+        "evening 00:30": "00:30",
+        "evening 10am": "10:00",
+        "morning 12": "12:00",
+    }.items():
+        await do(life, f"/today {typed}")
+        await life.restart()
+        assert (await do(life, f"/today {typed.split()[0]}")).endswith(f"at {clock}.")
+
+
 async def test_guests_and_groups_get_nothing(life):
     await do(
         life, "/todo secret plan today", "/note secret", "/list secret: x", "/habit add secret"

@@ -19,9 +19,9 @@ class Characters(core.module.Module):
     private = True
     on_demand = True
     hints = (
-        r"characters?|personas?|role[- ]?play\w*|rp|oo?c|story mode|(?:in|for) (?:the |our )?stories",
+        r"characters?|personas?|role[- ]?play\w*|rp|oo?c|story mode",
         r"pretend (?:to be|you)|(?:act|play|speak|talk) (?:as|like)|play the (?:role|part)",
-        r"(?:can|could|will) you (?:play|be) an?|for the story",
+        r"(?:can|could|will) you (?:play|be) an?|for the story|(?:in|for) (?:the |our )?stories",
         r"(?:stop|quit|end|leave|exit|pause|drop) (?:the |this )?(?:story|scene|act|pretending)",
         r"be (?:yourself|wick)|back to (?:normal|wick|reality|the assistant|my assistant)",
     )

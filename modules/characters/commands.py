@@ -1,5 +1,6 @@
 """`/character` and `/persona`."""
 
+import os
 import re
 from pathlib import Path
 
@@ -95,11 +96,11 @@ class Commands:
 
     async def _import(self, typed: str) -> str:
         uploads = self._manager.home.uploads
-        paths = [uploads / attachment.file for attachment in self._manager.turn.attachments]
-        paths += [Path(typed.strip("\"'")).expanduser()] if typed else []
-        if not paths:
+        files = [(uploads / sent.file, sent.name) for sent in self._manager.turn.attachments]
+        files += [(Path(os.path.expanduser(typed.strip("\"'"))), "")] if typed else []
+        if not files:
             raise UserError("Name the card's file, or attach it: `/character import FILE`.")
-        bundles = [await in_thread(containers.read_file, path) for path in paths]
+        bundles = [await in_thread(containers.read_file, *file) for file in files]
         return "\n\n".join(transfer.take_in(self._library, b, literal) for b in bundles)
 
     async def _export(self, args: Args) -> str:

@@ -42,12 +42,12 @@ class Bundle:
         return replace(self, picture=plain, thumbnail=small)
 
 
-def read_file(path: Path) -> Bundle:
+def read_file(path: Path, name: str = "") -> Bundle:
     try:
         if not path.is_file():
             raise UserError(f"There is no file {clip(str(path), 200)}.")
         with path.open("rb") as file:
-            return read(path.name, file.read(MAX_FILE_BYTES + 1))
+            return read(name or path.name, file.read(MAX_FILE_BYTES + 1))
     except OSError as error:
         raise UserError(f"{clip(str(path), 200)} cannot be read: {error.strerror}.") from None
 

@@ -32,7 +32,7 @@ def placeholder(name: str) -> bytes:
 
     image = Image.new("RGB", THUMBNAIL, _COLOURS[zlib.crc32(name.encode()) % len(_COLOURS)])
     initial = name[0].upper() if name[0].isascii() else ""  # all that Pillow's own font has
-    centre = image.width / 2, image.height / 2
+    centre = image.width / 2, image.height / 3  # the gallery shows the top square
     ImageDraw.Draw(image).text(centre, initial, "#f6efe4", anchor="mm", font_size=140)
     return _saved(image, "PNG")
 

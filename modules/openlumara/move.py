@@ -106,6 +106,8 @@ class Move:
             report.adapt(
                 f"Times carry no zone there, so they were read as {self._zone} (--timezone)"
             )
+            # Their old channel may be off here, and then they would wait for it.
+            report.adapt("Reminders and alerts go to the channel you last used (`home_channel`)")
         if not report.added.total():
             report.adapted.clear()
 
@@ -136,7 +138,7 @@ class Move:
         try:
             return await self._give(module, kind, [record], dry_run)
         except UserError as error:
-            self._report.skip(f"{kind}, “{clip(name, 40)}”", str(error))
+            self._report.skip(f"“{clip(name, 40)}” ({kind})", str(error))
             return {}
 
     async def _bring_chat(self, old: OldChat) -> None:

@@ -84,7 +84,6 @@ class Records:
             "next": first.replace(microsecond=0).isoformat(),
             "repeat": repeat,
             "task": not plain,
-            "channel": str(record.get("channel") or ""),
         }
 
     def _repeat(self, rule: Json, first: datetime) -> str:
@@ -110,7 +109,6 @@ class Records:
             "title": scrub(record["title"].strip()),
             "start": self._moment(record["date"]).isoformat(),
             "alert_minutes": int(minutes) if _is_true(record.get("notify")) else None,
-            "channel": str(record.get("notify_channel") or ""),
         }
 
     def lists(self) -> Iterator[Json]:

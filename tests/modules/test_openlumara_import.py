@@ -231,3 +231,12 @@ def test_any_history_can_be_continued_on_a_strict_backend(rows):
     ]
     wire = Dialect(PROVIDERS["generic"], "model", Path()).render("", messages)
     assert not list(strict_problems({"messages": wire}))
+
+
+async def test_a_running_wick_has_it_all_without_a_restart(wick, move):
+    await opened(wick)
+    await move()
+    assert "Captain Wren" in await wick.say("/character")
+    assert "blue teapot" in await wick.say("/recall spare key")
+    await wick.tick(3 * 3600)
+    assert any("Drink water" in announcement for announcement in wick.announced)

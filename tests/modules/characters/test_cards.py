@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from core import UserError
+from core.data import attachments
 from modules.characters import containers
 from modules.characters.card import Card
 from modules.characters.macros import Macros
@@ -189,3 +190,9 @@ def test_a_damaged_file_gives_a_card_or_a_refusal(content, data):
         assert isinstance(containers.read("card", damaged).card, Card)
     except UserError as error:
         assert str(error).startswith("card was not imported.")
+
+
+async def test_a_card_can_be_attached_to_the_command(wick):
+    await wick.start("characters")
+    file = attachments.save(wick.manager.home.uploads, "moss.png", png(chara=v2(), late=True))
+    assert await wick.say("/character import", attachments=[file]) == "Imported Moss."

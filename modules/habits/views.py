@@ -8,7 +8,7 @@ from core.panels import Action, Block, Entry, Field, Form, HeatMap, Item, Sectio
 from .streaks import DAILY, monday, this_week
 from .tracker import Habit
 
-WEEKS_IN_TEXT, WEEKS_IN_PANEL = 12, 20
+WEEKS_IN_TEXT, WEEKS_IN_PANEL = 12, 26
 
 
 def _about(habit: Habit, today: date) -> str:
@@ -53,7 +53,7 @@ def entries(habits: list[Habit], day: date, today: date) -> list[Entry]:
             toggle = _toggle(habit, day) if day <= today else None
             item = Item(habit.name, " · ".join(habit.progress(day)), done=done, toggle=toggle)
             pressing = owed >= 7 - day.weekday()
-            found.append(Entry("habit", item, weight=2 if pressing else 1))
+            found.append(Entry("habit", item, weight=1 if pressing else 0.5))
     return found
 
 

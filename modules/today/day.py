@@ -10,7 +10,7 @@ from core.panels import Entry, Item
 
 SOON = 30 * 60
 URGENT = 10.0  # the weight of an event or reminder whose time is near
-HEADINGS = {"routine": "Under way", "task": "Tasks", "habit": "Habits"}
+HEADINGS = {"routine": "Routines", "task": "Tasks", "habit": "Habits"}
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,11 @@ class Day:
     def groups(self) -> dict[str, list[Entry]]:
         """Under their headings, without the empty ones. A ticked entry keeps its place."""
         groups: dict[str, list[Entry]] = {"Schedule": [], **{h: [] for h in HEADINGS.values()}}
+        step = self.next_step()
         for entry in self.entries:
             untimed = entry.at is None and entry.kind in HEADINGS
-            groups[HEADINGS[entry.kind] if untimed else "Schedule"].append(entry)
+            if not (untimed and entry.kind == "routine" and entry.item is step):  # it is on top
+                groups[HEADINGS[entry.kind] if untimed else "Schedule"].append(entry)
         groups["Schedule"].sort(key=lambda entry: entry.at or 0)
         return {heading: entries for heading, entries in groups.items() if entries}
 

@@ -63,9 +63,7 @@ def screen(day: Day, capturing: str | None) -> list[Block]:
         blocks.append(Form(Action("Add", "capture", {}, [box], "primary", capturing)))
     tomorrow = day.now.date() + timedelta(1)
     later = Link("Tomorrow", {"day": "tomorrow"}, current=day.date == tomorrow)
-    blocks.append(
-        Tabs([Link(f"{day.now:%A} {day.now.day} {day.now:%B}", current=day.is_today), later])
-    )
+    blocks.append(Tabs([Link("Today", current=day.is_today), later]))
     blocks += [Section(empty=notice) for notice in day.notices]
     if step := day.next_step():
         blocks.append(Section("Next step", [step], layout="highlight"))

@@ -1,0 +1,117 @@
+import argparse
+import errno
+import sys
+from collections.abc import Sequence
+
+import core
+from core.base.disk import write_atomic
+from core.base.errors import UserError
+from core.channel import Announcement, subcommand
+
+from .access import Access
+from .location import Location
+
+SHORTEST_TOKEN = 16
+
+
+class Webui(core.channel.Channel):
+    """The web UI, and the HTTP and WebSocket API."""
+
+    default_on = True
+    own_thread = False
+    formatting = "The user is in a web chat that shows Markdown."
+    settings = {
+        "host": {
+            "default": "127.0.0.1",
+            "description": "The address to listen on. 0.0.0.0 lets other devices connect.",
+            "env": "WICK_HOST",
+        },
+        "port": {
+            "type": "integer",
+            "default": 3001,
+            "min": 0,
+            "max": 65535,
+            "description": "The port to listen on.",
+            "env": ["WICK_PORT", "LUMIN_PORT"],
+        },
+        "public_url": {
+            "default": "",
+            "description": "Wick's address behind a reverse proxy, such as https://wick.example.",
+        },
+        "allowed_hosts": {
+            "default": [],
+            "description": "Further host names to answer to. IP addresses need no entry.",
+            "live": True,
+        },
+        "token": {
+            "type": "secret",
+            "default": "",
+            "description": "The API token. Empty: a generated one, which `wick token` prints.",
+            "env": "WICK_TOKEN",
+            "live": True,
+        },
+    }
+
+    async def on_ready(self) -> None:
+        self.access = Access(self)
+        self.location = Location(self.config)
+        if self.manager.launch.mode == "beside":
+            return
+        from . import server
+
+        try:
+            self.site = await self.cleanup.enter_async_context(
+                server.listening(self, self.access, self.location)
+            )
+        except OSError as error:
+            self._end_if_alone()
+            raise UserError(self._why_not(error)) from None
+        # `--host` and `--port` are in no file, so `wick token` learns of them here.
+        note = self.manager.home.run / "webui.url"
+        write_atomic(note, self.location.url)
+        self.cleanup.callback(note.unlink, missing_ok=True)
+        print(f"Wick is ready. Open this link to log in:\n{self._link(self.location.url)}")
+
+    async def _announce(self, message: Announcement) -> None:
+        await self.site.hub.announce(message)
+
+    async def on_doctor(self) -> Sequence[tuple[bool, str]]:
+        findings = [(True, f"The web UI's address is {self._running_at()}.")]
+        if len(self.access.token) < SHORTEST_TOKEN:
+            advice = f"Use {SHORTEST_TOKEN} random characters or more, or leave it unset."
+            findings.append((False, f"The API token is short enough to guess. {advice}"))
+        return findings
+
+    @subcommand("token", "Print the API token and a fresh login link.")
+    async def token(self, argv: list[str]) -> int:
+        argparse.ArgumentParser(
+            prog="wick token", description="Print the API token, and below it a fresh login link."
+        ).parse_args(argv)
+        labels = ("API token:  ", "Login link: ") if sys.stdout.isatty() else ("", "")
+        print(f"{labels[0]}{self.access.token}\n{labels[1]}{self._link(self._running_at())}")
+        return 0
+
+    def _link(self, url: str) -> str:
+        return f"{url}/login?code={self.access.new_link_code()}"
+
+    def _running_at(self) -> str:
+        try:
+            return (self.manager.home.run / "webui.url").read_text(encoding="utf-8")
+        except FileNotFoundError:
+            return self.location.url
+
+    def _why_not(self, error: OSError) -> str:
+        host, port = self.location.host, self.location.port
+        if error.errno == errno.EADDRINUSE:
+            return (
+                f"Port {port} is in use by another program. "
+                "Choose another with `wick serve --port NUMBER` or WICK_PORT."
+            )
+        return f"Wick cannot listen on {host}, port {port}: {error.strerror or error}."
+
+    def _end_if_alone(self) -> None:
+        """A server that nobody can reach should fail, so that whatever started it notices."""
+        plugins = self.manager.plugins
+        chosen = [s for s in plugins.all("channel") if not s.listing.declared.get("default_on")]
+        if not self.manager.launch.interactive and not any(map(plugins.wanted, chosen)):
+            self.manager.end(code=1)

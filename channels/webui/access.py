@@ -1,0 +1,169 @@
+"""Who may come in: the API token, one-time codes, the password and the logins that they give.
+
+Codes, logins and the password are stored only as hashes.
+"""
+
+import hashlib
+import math
+import re
+import secrets
+from collections import deque
+from typing import NamedTuple
+
+from core.base.errors import UserError
+from core.base.redaction import add_secret
+from core.base.tasks import in_thread
+from core.base.text import encodable
+from core.channel import Channel
+
+LINK_SECONDS = 3600
+PAIRING_SECONDS = 600
+LOGIN_SECONDS = 90 * 86400  # since it was last used
+MAX_FAILURES, FAILURE_SECONDS = 10, 300
+SHORTEST_PASSWORD = 10
+_CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # none that look alike
+
+_SCHEMA = [
+    """CREATE TABLE webui_codes (hash TEXT PRIMARY KEY, expires REAL NOT NULL);
+    CREATE TABLE webui_logins (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL UNIQUE,
+        device TEXT NOT NULL, created REAL NOT NULL, seen REAL NOT NULL
+    );""",
+    """CREATE TABLE webui_sent (key TEXT PRIMARY KEY, time REAL NOT NULL, done INTEGER NOT NULL);
+    CREATE INDEX webui_sent_time ON webui_sent (time);""",
+]
+
+
+class TooManyTries(UserError):
+    def __init__(self, seconds: int) -> None:
+        super().__init__(
+            f"That is the limit of {MAX_FAILURES} wrong tries in {FAILURE_SECONDS // 60} minutes. "
+            f"Wait {seconds} seconds, or use a link from `wick token`."
+        )
+        self.seconds = seconds
+
+
+class Login(NamedTuple):
+    id: int
+    device: str
+    created: float
+    seen: float
+
+
+class Access:
+    def __init__(self, channel: Channel) -> None:
+        self._config = channel.config
+        self._store = channel.store
+        self._db = channel.store.migrate(_SCHEMA)
+        self._clock = channel.manager.clock
+        self._failures: deque[float] = deque(maxlen=MAX_FAILURES)
+        with self._db.transaction():
+            self._generated: str = self._store.setdefault("token", f"wick-{secrets.token_hex(24)}")
+        add_secret(self._generated)
+        # Browsers share cookies among the ports of a host, so each home has a name of its own.
+        self.cookie = f"wick_{_hash(str(channel.manager.home.path))[:8]}"
+
+    # The API token
+
+    @property
+    def token(self) -> str:
+        return self._config["token"] or self._generated
+
+    def is_token(self, given: str) -> bool:
+        return secrets.compare_digest(_hash(given), _hash(self.token))
+
+    # Ways to log in
+
+    def new_link_code(self) -> str:
+        return self._keep_code(secrets.token_urlsafe(24), LINK_SECONDS)
+
+    def new_pairing_code(self) -> str:
+        code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
+        self._keep_code(f"pair:{code}", PAIRING_SECONDS)
+        return f"{code[:4]}-{code[4:]}"
+
+    def _keep_code(self, code: str, seconds: float) -> str:
+        now = self._clock.time()
+        with self._db.transaction(durable=False):
+            self._db.execute("DELETE FROM webui_codes WHERE expires < ?", (now,))
+            self._db.execute("INSERT INTO webui_codes VALUES (?, ?)", (_hash(code), now + seconds))
+        return code
+
+    def _spend(self, code: str) -> bool:
+        sql = "DELETE FROM webui_codes WHERE hash = ? AND expires > ?"
+        return bool(self._db.execute(sql, (_hash(code), self._clock.time())).rowcount)
+
+    async def admits(self, typed: str) -> bool:
+        """Whether `typed` is a link's code, a pairing code, the password or the token."""
+        # A link is too long to guess, so a stranger's tries can never lock the owner out of it.
+        if not typed.startswith("pair:") and self._spend(typed.strip()):
+            return True
+        now = self._clock.time()
+        if len(self._failures) == MAX_FAILURES and now < self._failures[0] + FAILURE_SECONDS:
+            raise TooManyTries(math.ceil(self._failures[0] + FAILURE_SECONDS - now))
+        self._failures.append(now)  # before any wait, so that parallel tries count too
+        right = (
+            self.is_token(typed.strip())
+            or self._spend("pair:" + re.sub(r"[\s-]", "", typed).upper())
+            or await self._is_password(typed)
+        )
+        if right and now in self._failures:
+            self._failures.remove(now)
+        return right
+
+    # The password
+
+    @property
+    def has_password(self) -> bool:
+        return "password" in self._store
+
+    async def set_password(self, password: str) -> None:
+        """An empty one removes it."""
+        if not password:
+            self._store.delete("password")
+            return
+        if len(password) < SHORTEST_PASSWORD:
+            raise UserError(f"Use at least {SHORTEST_PASSWORD} characters. A few words work well.")
+        salt = secrets.token_bytes(16)
+        self._store["password"] = [salt, await in_thread(_stretch, password, salt)]
+
+    async def _is_password(self, typed: str) -> bool:
+        if not (stored := self._store.get("password")):
+            return False
+        return secrets.compare_digest(await in_thread(_stretch, typed, stored[0]), stored[1])
+
+    # Logins
+
+    def log_in(self, device: str) -> str:
+        """The value for a new login's cookie."""
+        secret, now = secrets.token_urlsafe(32), self._clock.time()
+        self._db.execute(
+            "INSERT INTO webui_logins (hash, device, created, seen) VALUES (?, ?, ?, ?)",
+            (_hash(secret), device, now, now),
+        )
+        return secret
+
+    def login_of(self, secret: str) -> int | None:
+        now = self._clock.time()
+        row = self._db.one("SELECT id, seen FROM webui_logins WHERE hash = ?", (_hash(secret),))
+        if not row or now > row["seen"] + LOGIN_SECONDS:
+            return None
+        if now > row["seen"] + 600:
+            with self._db.transaction(durable=False):
+                self._db.execute("UPDATE webui_logins SET seen = ? WHERE id = ?", (now, row["id"]))
+        return int(row["id"])
+
+    def logins(self) -> list[Login]:
+        sql = "SELECT id, device, created, seen FROM webui_logins WHERE seen > ? ORDER BY seen DESC"
+        return [Login(*row) for row in self._db.query(sql, (self._clock.time() - LOGIN_SECONDS,))]
+
+    def end(self, login: int) -> None:
+        self._db.execute("DELETE FROM webui_logins WHERE id = ?", (login,))
+
+
+def _hash(secret: str) -> str:
+    return hashlib.sha256(encodable(secret).encode()).hexdigest()
+
+
+def _stretch(password: str, salt: bytes) -> bytes:
+    return hashlib.scrypt(encodable(password).encode(), salt=salt, n=2**14, r=8, p=5)

@@ -1,0 +1,118 @@
+"""The panels, actions and routes of modules. They are looked up anew for each request."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+from aiohttp import web
+
+from core import events, panels
+from core.base.errors import UserError
+from core.base.tasks import TooSlow, call, in_thread, limited
+from core.base.text import clip
+from core.runtime.slot import Slot
+from core.turn import Run, Turn, current_turn
+
+from . import markdown
+from .files import inert
+from .site import MAX_JSON_WITH_FILE, SITE, Refusal, Site, decode, read, read_bytes, reply
+
+routes = web.RouteTableDef()
+
+
+def _running(site: Site, name: str) -> Slot:
+    for slot in site.manager.plugins.running():
+        if slot.name == name:
+            return slot
+    raise Refusal(404, f"The {clip(name, 40)} module is off. You can switch it on in Settings.")
+
+
+async def _call(site: Site, method: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    seconds = max(site.manager.config.get("agent.tool_seconds"), 60)
+    try:
+        return await limited(call(method, *args, **kwargs), seconds)
+    except TooSlow:
+        raise Refusal(504, f"The module did not answer within {seconds:g} seconds.") from None
+
+
+@routes.get("/api/panels/{module}")
+async def panel(request: web.Request) -> web.Response:
+    site = request.app[SITE]
+    if not (found := _running(site, request.match_info["module"]).members.panel):
+        raise Refusal(404, "That module has no panel.")
+    try:
+        blocks = await _call(site, found[1], dict(request.query))
+    except Refusal:
+        raise
+    except UserError as error:  # such as a link to a note that has since been deleted
+        return reply({"blocks": [], "trouble": str(error)})
+    drawn = msgspec.to_builtins(list(blocks or ()), enc_hook=str)
+    for block in drawn:
+        if block["part"] == "markdown":
+            block["html"] = await in_thread(markdown.to_html, block.pop("text"))
+    return reply({"blocks": drawn})
+
+
+@routes.post("/api/actions/{module}/{method}")
+async def act(request: web.Request) -> web.Response:
+    site, name = request.app[SITE], request.match_info["method"]
+    if not (found := _running(site, request.match_info["module"]).members.actions.get(name)):
+        raise Refusal(404, f"That module has no action {clip(name, 40)}.")
+    signature, method = found
+    arguments = signature.check(await read(request, dict[str, Any], MAX_JSON_WITH_FILE))
+    # A run of its own collects this action's receipts and directives, and nobody else's.
+    run = Run()
+    run.turn = Turn(site.manager.homes.address, "", run=run)
+    token = current_turn.set(run.turn)
+    try:
+        result = await _call(site, method, **arguments)
+        await asyncio.sleep(0)  # for what a thread has only just emitted
+    finally:
+        current_turn.reset(token)
+        run.emit(events.Finished(outcome := run.result("answered")))
+    receipts = [event for event in run.events if isinstance(event, events.Receipt)]
+    link = result if isinstance(result, panels.Link) else None
+    text = "" if link else result
+    return reply(
+        {
+            "link": link,
+            "text": str(text or (receipts[-1].text if receipts else "")),
+            "changes": [receipt.id for receipt in receipts],
+            "directives": [site.files.linked(directive) for directive in outcome.directives],
+        }
+    )
+
+
+@routes.route("*", "/{path:.+}")
+async def module_route(request: web.Request) -> web.Response:
+    site = request.app[SITE]
+    matches = list(_matches(site, request.rel_url.parts[1:]))
+    for verb, method, params in matches:
+        if verb == request.method:
+            data = await read_bytes(request, MAX_JSON_WITH_FILE)
+            asked = panels.Request(dict(request.query), params, decode(data, Any) if data else None)
+            result = await _call(site, method, asked)
+            if isinstance(result, panels.Download):
+                return web.Response(body=result.content, headers=inert(result.name, result.mime))
+            return reply(result)
+    verbs = [verb for verb, _, _ in matches] + [
+        route.method
+        for route in request.app.router.routes()
+        if route.resource and route.resource.canonical == request.path
+    ]
+    if verbs:
+        raise Refusal(405, f"{clip(request.path, 80)} takes {verbs[-1]}, not {request.method}.")
+    raise Refusal(404, f"There is no {clip(request.path, 80)}, or its module is off.")
+
+
+def _matches(
+    site: Site, given: tuple[str, ...]
+) -> Iterator[tuple[str, Callable[..., Any], dict[str, str]]]:
+    for slot in site.manager.plugins.running():
+        for mark, method in slot.members.routes:
+            path = mark.path if mark.path.startswith("/") else f"/api/ext/{slot.name}/{mark.path}"
+            pattern = path.split("/")[1:]
+            pairs = list(zip(pattern, given, strict=False))
+            if len(pattern) == len(given) and all(a == b or a[:1] == "{" for a, b in pairs):
+                yield mark.method, method, {a.strip("{}"): b for a, b in pairs if a[:1] == "{"}

@@ -1,0 +1,107 @@
+"""What the open tabs share: the turns under way, and word of whatever changed.
+
+The hub only marks what is stale. Each tab catches up at its own pace, so a slow one holds up
+nobody and makes nothing pile up.
+"""
+
+import asyncio
+import secrets
+from collections import deque
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from core.base.tasks import in_thread
+from core.channel import Announcement, Channel, NotNow
+from core.turn import OWNER, Run
+
+from . import markdown
+from .files import Files
+from .progress import Progress
+from .sending import Sending
+from .transcript import Entry
+
+if TYPE_CHECKING:
+    from .tab import Tab
+
+KEPT_ASIDES = 100
+CONFIRM_SECONDS = 10
+
+
+class Hub:
+    def __init__(self, channel: Channel, files: Files) -> None:
+        self._channel = channel
+        self._manager = channel.manager
+        self._files = files
+        self.sending = Sending(channel, files)
+        self.tabs: set[Tab] = set()
+        self.turns: dict[str, Progress] = {}  # by their runs' ids
+        # Commands and their answers, each with its chat and the message that it follows.
+        self.asides: deque[tuple[str, int, Entry]] = deque(maxlen=KEPT_ASIDES)
+        self._unconfirmed: dict[str, asyncio.Event] = {}
+
+    def join(self, tab: "Tab") -> None:
+        self.tabs.add(tab)
+        for run in self._manager.router.runs.values():
+            self.follow(run)
+        self._manager.couriers.wake()
+
+    def hear(self, topic: str, value: Any) -> None:
+        if topic == "run" and self.tabs:
+            self.follow(value)
+        for tab in self.tabs:
+            if topic in ("chat", "plugins", "settings", "change", "announcement"):
+                tab.stale(topic)
+            if topic == "change" or (topic == "chat" and value == tab.chat):
+                tab.redraw(stored=True)
+
+    def follow(self, run: Run) -> None:
+        if run.id not in self.turns and run.turn.person == OWNER and not run.turn.parent:
+            self.turns[run.id] = progress = Progress(self._manager, self._files, run)
+            self._channel.start_task(self._follow(progress))
+
+    async def _follow(self, progress: Progress) -> None:
+        chat = progress.run.turn.chat
+        try:
+            async for event in progress.run:
+                progress.take(event)
+                self.redraw(chat)
+            if (left := progress.leftover()) and (found := self._manager.chats.find(chat)):
+                self.asides.append((chat, found.head, left))
+        finally:
+            del self.turns[progress.run.id]
+            self.redraw(chat, stored=True)
+            for tab in self.tabs:
+                tab.stale("turn")
+
+    def redraw(self, chat: str, *, stored: bool = False) -> None:
+        for tab in self.tabs:
+            if tab.chat == chat:
+                tab.redraw(stored=stored)
+
+    async def announce(self, message: Announcement) -> None:
+        """It counts as delivered only once a tab has said that it has it."""
+        if not self.tabs:
+            raise NotNow
+        key = message.key or secrets.token_hex(10)
+        chat = self._manager.chats.find(message.chat)
+        frame = {
+            "type": "announcement",
+            "key": key,
+            "chat": chat.id if chat and not chat.hidden else "",
+            "html": await in_thread(markdown.to_html, str(message)),
+            "buttons": message.buttons,
+            "files": [self._files.offer(Path(path)) for path in message.files],
+        }
+        confirmed = self._unconfirmed[key] = asyncio.Event()
+        try:
+            for tab in self.tabs:
+                tab.tell(frame, key)
+            await asyncio.wait_for(confirmed.wait(), CONFIRM_SECONDS)
+        except TimeoutError:
+            raise NotNow from None
+        finally:
+            self._unconfirmed.pop(key, None)
+
+    def confirm(self, key: str) -> None:
+        if confirmed := self._unconfirmed.get(key):
+            confirmed.set()

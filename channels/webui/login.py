@@ -1,0 +1,112 @@
+"""Logging in and out, the password, and pairing a phone."""
+
+from urllib.parse import parse_qs
+
+import msgspec
+from aiohttp import web
+
+from .access import PAIRING_SECONDS, TooManyTries
+from .guard import close_sockets, login_of
+from .location import is_loopback, name_in
+from .pages import page, set_cookie
+from .site import SITE, number, read, read_bytes, reply
+
+MAX_FORM = 4000
+# The first match wins, as every browser also claims to be its forerunners.
+_BROWSERS = {"Edg": "Edge", "Firefox": "Firefox", "Chrome": "Chrome", "Safari": "Safari"}
+_SYSTEMS = ("iPhone", "iPad", "Android", "Windows", "Mac", "Linux")
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/login", allow_head=False)
+async def show(request: web.Request) -> web.Response:
+    if login_of(request):
+        return _go_in()
+    if code := request.query.get("code"):
+        return await _try(request, code, "That link was used already, or is too old.")
+    return _form(request)
+
+
+@routes.post("/login")
+async def submit(request: web.Request) -> web.Response:
+    form = parse_qs((await read_bytes(request, MAX_FORM)).decode(errors="replace"))
+    typed = form.get("password", [""])[0]
+    if "/login?code=" in typed:  # a whole link, pasted into an installed app
+        typed = typed.partition("/login?code=")[2]
+    return await _try(request, typed, "That is not the password or a current code.")
+
+
+async def _try(request: web.Request, typed: str, otherwise: str) -> web.Response:
+    access = request.app[SITE].access
+    try:
+        if not await access.admits(typed):
+            return _form(request, 401, otherwise)
+    except TooManyTries as error:
+        response = _form(request, 429, str(error))
+        response.headers["Retry-After"] = str(error.seconds)
+        return response
+    response = _go_in()
+    set_cookie(request, response, access.log_in(_device(request.headers.get("User-Agent", ""))))
+    return response
+
+
+def _go_in() -> web.Response:
+    return web.Response(status=303, headers={"Location": "/"})
+
+
+def _form(request: web.Request, status: int = 200, error: str = "") -> web.Response:
+    return page("login.html", status, error=error, password=request.app[SITE].access.has_password)
+
+
+def _device(agent: str) -> str:
+    browser = next((name for mark, name in _BROWSERS.items() if mark in agent), "A browser")
+    return next((f"{browser} on {system}" for system in _SYSTEMS if system in agent), browser)
+
+
+@routes.get("/api/access")
+async def overview(request: web.Request) -> web.Response:
+    access, own = request.app[SITE].access, login_of(request)
+    logins = [{**login._asdict(), "own": login.id == own} for login in access.logins()]
+    return reply({"password": access.has_password, "logins": logins})
+
+
+class _Password(msgspec.Struct):
+    password: str
+
+
+@routes.put("/api/access/password")
+async def set_password(request: web.Request) -> web.Response:
+    given = await read(request, _Password, MAX_FORM // 4)
+    await request.app[SITE].access.set_password(given.password)
+    return reply({})
+
+
+@routes.post("/api/access/pairing")
+async def pair(request: web.Request) -> web.Response:
+    import segno
+
+    site = request.app[SITE]
+    here = request.headers.get("Origin", "")
+    url = here if here and not is_loopback(name_in(here)) else site.location.url_for_others
+    code = site.access.new_pairing_code()
+    image = url and segno.make(f"{url}/login?code={code}").svg_data_uri(scale=6, light="white")
+    return reply({"code": code, "url": url, "image": image, "minutes": PAIRING_SECONDS // 60})
+
+
+@routes.delete("/api/access/logins/{id}")
+async def end_login(request: web.Request) -> web.Response:
+    site = request.app[SITE]
+    site.access.end(number(request, "id"))
+    await close_sockets(site)
+    return reply({})
+
+
+@routes.delete("/api/access/logins")
+async def end_others(request: web.Request) -> web.Response:
+    site, own = request.app[SITE], login_of(request)
+    for login in site.access.logins():
+        if login.id != own:
+            site.access.end(login.id)
+    await close_sockets(site)
+    return reply({})

@@ -1,0 +1,81 @@
+"""The HTML pages."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from aiohttp import web
+
+import core
+from core.base.home import APP
+
+from .access import LOGIN_SECONDS
+from .site import SITE, Site, reply
+
+if TYPE_CHECKING:
+    import jinja2
+
+STATIC = APP / "webui" / "static"
+
+routes = web.RouteTableDef()
+
+
+@cache
+def _templates() -> "jinja2.Environment":
+    import jinja2
+
+    loader = jinja2.FileSystemLoader(APP / "webui" / "templates")
+    return jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+
+
+def page(name: str, status: int = 200, **values: Any) -> web.Response:
+    text = _templates().get_template(name).render(values)
+    return web.Response(text=text, status=status, content_type="text/html")
+
+
+def set_cookie(request: web.Request, response: web.StreamResponse, secret: str) -> None:
+    site = request.app[SITE]
+    secure = request.headers.get("X-Forwarded-Proto") == "https" or (
+        site.location.public in (f"https://{request.host}", request.headers.get("Origin"))
+        and site.location.public.startswith("https://")
+    )
+    response.set_cookie(
+        site.access.cookie,
+        secret,
+        max_age=LOGIN_SECONDS,
+        httponly=True,
+        samesite="Lax",
+        secure=secure,
+    )
+
+
+def overview(site: Site) -> dict[str, Any]:
+    """What the page's frame is drawn from."""
+    manager = site.manager
+    marks = [(s.name, s.members.panel[0]) for s in manager.plugins.running() if s.members.panel]
+    return {
+        "version": core.__version__,
+        "configured": manager.backend.configured,
+        "panels": [
+            {"name": name, "title": mark.title, "icon": mark.icon, "home": mark.home}
+            for name, mark in sorted(marks, key=lambda m: (not m[1].home, m[1].order, m[0]))
+        ],
+        "troubled": sum(
+            slot.state not in ("running", "off", "starting") for slot in manager.plugins.all()
+        ),
+    }
+
+
+@routes.get("/")
+async def index(request: web.Request) -> web.Response:
+    site = request.app[SITE]
+    # Named up front, so that the browser fetches them all at once and not import by import.
+    scripts = sorted(path.relative_to(STATIC).as_posix() for path in STATIC.glob("js/**/*.js"))
+    response = page("app.html", overview=overview(site), scripts=scripts)
+    if secret := request.cookies.get(site.access.cookie):
+        set_cookie(request, response, secret)  # a login that is in use does not run out
+    return response
+
+
+@routes.get("/api/overview")
+async def get_overview(request: web.Request) -> web.Response:
+    return reply(overview(request.app[SITE]))

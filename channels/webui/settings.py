@@ -1,0 +1,154 @@
+"""The page's routes for settings, which are all drawn from the declarations; logs and usage."""
+
+import asyncio
+import json
+from collections import Counter
+from datetime import timedelta
+from typing import Any, Literal
+
+import msgspec
+from aiohttp import web
+
+from core.base import logs, tokens
+from core.base.errors import UserError
+from core.base.tasks import background
+from core.config.config import InvalidSettings
+from core.config.declared import CORE_SECTIONS
+from core.config.settings import Setting
+from core.runtime.slot import Slot
+
+from .location import check_settings
+from .site import SITE, Site, read, reply
+
+USAGE_DAYS = 30
+OWN_RESTART_DELAY = 0.3  # lets the answer out first
+
+routes = web.RouteTableDef()
+_applying: set[asyncio.Task[Any]] = set()  # they may outlive this server
+
+
+def _field(site: Site, section: tuple[str, ...], setting: Setting) -> dict[str, Any]:
+    config, key = site.manager.config, (*section, setting.key)
+    field = {
+        "key": ".".join(key),
+        "name": setting.key,
+        "type": "secret" if setting.secret else setting.type,
+        "locked": config.locked_by(key),
+        **{
+            name: getattr(setting, name)
+            for name in ("description", "options", "min", "max", "unsafe", "required", "depends")
+        },
+    }
+    try:
+        value = config.shown(field["key"])
+    except UserError as error:
+        return {**field, "value": None, "error": str(error)}
+    return {**field, "value": bool(value) if setting.secret else value}
+
+
+def _fields(site: Site, section: tuple[str, ...]) -> list[dict[str, Any]]:
+    declared = site.manager.config.sections.get(section, {}).values()
+    return [_field(site, section, setting) for setting in declared if setting.key != "enabled"]
+
+
+async def _costs(site: Site) -> tuple[Counter[str], Counter[str]]:
+    """Each module's tokens in every request, and those of its tools that come only on demand."""
+    _, prefix, _ = await site.manager.agent.preview(site.turn_in(""))
+    always = Counter({name: tokens.estimate(text) for name, text in prefix.sections.items()})
+    on_demand: Counter[str] = Counter()
+    for tool in prefix.toolbox.tools:
+        if tool.direct:
+            always[tool.group] += tokens.estimate(json.dumps(tool.spec))
+        else:
+            on_demand[tool.group] += tokens.estimate(tool.signature)
+    return always, on_demand
+
+
+def _plugin(site: Site, slot: Slot) -> dict[str, Any]:
+    return {
+        "kind": slot.listing.kind,
+        "name": slot.name,
+        "summary": slot.listing.summary,
+        "on": site.manager.plugins.wanted(slot),
+        "state": slot.state,
+        "reason": slot.reason,
+        "unsafe": slot.listing.unsafe,
+        "foreign": slot.listing.origin != "built-in",
+        "self": slot.instance is site.channel,
+        "fields": _fields(site, slot.section),
+    }
+
+
+@routes.get("/api/settings")
+async def show(request: web.Request) -> web.Response:
+    site = request.app[SITE]
+    manager = site.manager
+    await manager.refresh()
+    manager.plugins.scan()
+    always, on_demand = await _costs(site)
+    plugins = [_plugin(site, slot) for slot in manager.plugins.all()]
+    for plugin in plugins:
+        if plugin["kind"] == "module":
+            plugin.update(tokens=always[plugin["name"]], onDemand=on_demand[plugin["name"]])
+    sections = {"".join(path) or "general": _fields(site, path) for path in CORE_SECTIONS}
+    return reply({"sections": sections, "plugins": plugins, "warnings": manager.config.warnings()})
+
+
+@routes.patch("/api/settings")
+async def save(request: web.Request) -> web.Response:
+    site, changes = request.app[SITE], await read(request, dict[str, Any])
+    prefix = f"channels.{site.channel.name}."
+    own = {k.removeprefix(prefix): v for k, v in changes.items() if k.startswith(prefix)}
+    if not own:
+        await site.manager.configure(changes)
+        return reply({})
+    if problems := check_settings(site.location, own):
+        raise InvalidSettings({prefix + name: text for name, text in problems.items()})
+    site.manager.config.save(changes)
+    _after_answering(site.manager.configure({}))
+    return reply({})
+
+
+class _Switch(msgspec.Struct):
+    kind: Literal["module", "channel"]
+    name: str
+    on: bool
+
+
+@routes.post("/api/switch")
+async def switch(request: web.Request) -> web.Response:
+    site, asked = request.app[SITE], await read(request, _Switch)
+    plugins = site.manager.plugins
+    plugins.scan()
+    slot = plugins.find(asked.kind, asked.name)
+    work = plugins.switch(asked.kind, asked.name, asked.on)
+    if slot.instance is site.channel:
+        _after_answering(work)
+    else:
+        await work
+    return reply(_plugin(site, slot))
+
+
+def _after_answering(work: Any) -> None:
+    """For work that stops this very server, and would wait for the request that asked for it."""
+
+    async def later() -> None:
+        await asyncio.sleep(OWN_RESTART_DELAY)
+        await work
+
+    _applying.add(task := background(later(), "apply settings"))
+    task.add_done_callback(_applying.discard)
+
+
+@routes.get("/api/logs")
+async def log_lines(request: web.Request) -> web.Response:
+    return reply({"lines": list(logs.recent), "file": str(request.app[SITE].manager.home.log)})
+
+
+@routes.get("/api/usage")
+async def usage(request: web.Request) -> web.Response:
+    manager = request.app[SITE].manager
+    today = manager.now().date()
+    days = [today - timedelta(days=ago) for ago in reversed(range(USAGE_DAYS))]
+    by_day, by_model = (manager.ledger.totals(by, days[0]) for by in ("day", "model"))
+    return reply({"days": {str(day): by_day.get(str(day)) for day in days}, "models": by_model})

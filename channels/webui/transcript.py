@@ -1,0 +1,122 @@
+"""Stored messages as the entries that the page draws.
+
+An entry is a user's message, an announcement, or a whole reply. A reply has `parts`: its
+reasoning, text, tool calls, receipts and notices, in order.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from core.agent.toolbox import Toolbox
+from core.messages import Message
+
+from . import markdown
+from .files import described
+
+if TYPE_CHECKING:
+    from core.manager import Manager
+
+Entry = dict[str, Any]
+Part = dict[str, Any]
+
+PAGE = 40  # messages, and then on to the start of the reply that this would cut in two
+LONGEST_PAGE = 400
+MAX_RESULT = 20_000
+_ALONE = ("user", "announcement")
+_unwrap = Toolbox([]).unwrap
+
+
+def page(backwards: Iterator[Message]) -> list[Message]:
+    """The newest messages, oldest first. It reads no more than that, however long the chat is."""
+    taken: list[Message] = []
+    for message in backwards:
+        taken.append(message)
+        if len(taken) >= (PAGE if message.role in _ALONE else LONGEST_PAGE):
+            break
+    return taken[::-1]
+
+
+def entries(manager: "Manager", messages: Iterable[Message]) -> list[Entry]:
+    found: list[Entry] = []
+    calls: dict[str, Part] = {}
+    asked = 0  # the user's message that the next reply answers
+    for message in messages:
+        branches = manager.chats.children(message.chat, message.parent)
+        head = {"id": message.id, "time": message.time, "parts": []}
+        if len(branches) > 1:
+            head["branches"] = branches
+        if message.role in _ALONE:
+            found.append({"key": f"m{message.id}", **head, **_alone(message)})
+            asked = message.id if message.role == "user" else asked
+        elif message.role == "tool":
+            if call := calls.get(message.call_id):
+                call.update(state="done" if message.ok else "failed", result=_cut(message.text))
+        else:
+            if not found or found[-1]["kind"] != "reply" or len(branches) > 1:
+                # The same key as while it streamed, so that the page keeps what it has drawn.
+                found.append({"key": f"r{message.parent}", "kind": "reply", **head, "asked": asked})
+            found[-1]["parts"] += _parts(manager, message, calls)
+            if message.role == "assistant":
+                found[-1].update(time=message.time, model=message.model, sender=message.sender)
+        if found:
+            found[-1]["last"] = message.id
+    return found
+
+
+def _alone(message: Message) -> Entry:
+    if message.role == "user":
+        files = [described(attachment) for attachment in message.attachments]
+        return {"kind": "user", "text": message.text, "files": files}
+    parts = [text_part(message.text)]
+    return {"kind": "announcement", "parts": parts, "buttons": message.extra.get("buttons", [])}
+
+
+def _parts(manager: "Manager", message: Message, calls: dict[str, Part]) -> Iterator[Part]:
+    match message.role:
+        case "receipt":
+            yield receipt_part(manager, message.extra.get("change", 0), message.text)
+        case "notice":
+            yield notice_part(message.text, failed=not message.ok)
+        case "summary":
+            yield {"kind": "summary", "markdown": message.text}
+        case _:
+            if message.reasoning:
+                yield {"kind": "reasoning", "text": message.reasoning}
+            if message.text:
+                yield text_part(message.text)
+            for call in map(_unwrap, message.calls):
+                calls[call.id] = tool_part(call.name, call.arguments, "unfinished")
+                yield calls[call.id]
+
+
+def _cut(result: str) -> str:
+    if len(result) <= MAX_RESULT:
+        return result
+    return f"{result[:MAX_RESULT]}\n… {len(result) - MAX_RESULT:,} more characters"
+
+
+def text_part(text: str) -> Part:
+    return {"kind": "text", "markdown": text}
+
+
+def notice_part(text: str, *, failed: bool = False) -> Part:
+    return {"kind": "notice", "markdown": text, "failed": failed}
+
+
+def tool_part(name: str, arguments: dict[str, Any], state: str) -> Part:
+    return {"kind": "tool", "name": name, "args": arguments, "state": state}
+
+
+def receipt_part(manager: "Manager", change: int, text: str) -> Part:
+    return {"kind": "receipt", "text": text, "change": change, "open": manager.undo.is_open(change)}
+
+
+def rendered(found: list[Entry]) -> list[Entry]:
+    """With HTML beside each part's Markdown. This can be slow: use a thread."""
+    return [{**entry, "parts": [_with_html(part) for part in entry["parts"]]} for entry in found]
+
+
+def _with_html(part: Part | None) -> Part | None:
+    if part and "markdown" in part:
+        return {**part, "html": markdown.to_html(part["markdown"])}
+    return part

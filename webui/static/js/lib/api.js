@@ -1,0 +1,37 @@
+// Requests to Wick. A failure is an Error whose message is fit to show.
+
+export class Failure extends Error {}
+
+export async function api(method, path, body) {
+  const isJson = body !== undefined && !(body instanceof Blob);
+  let response;
+  try {
+    response = await fetch(path, {
+      method,
+      body: isJson ? JSON.stringify(body) : body,
+      headers: isJson ? { "Content-Type": "application/json" } : {},
+    });
+  } catch {
+    throw Object.assign(new Failure("Wick is out of reach. Try again in a moment."), { offline: true });
+  }
+  if (response.status === 401) location.assign("/login");
+  const answer = await response.json().catch(() => ({}));
+  if (response.ok) return answer;
+  const message = answer.error ?? `The server answered with status ${response.status}.`;
+  throw Object.assign(new Failure(message), { fields: answer.fields });
+}
+
+export const get = (path, query) => api("GET", query ? `${path}?${new URLSearchParams(query)}` : path);
+export const post = (path, body = {}) => api("POST", path, body);
+export const chatPath = (chat, rest = "") => `/api/chats/${encodeURIComponent(chat)}${rest}`;
+
+/** For refreshing in the background: with no connection, the screen stays as it is. */
+export function quietly(promise) {
+  return promise.catch((error) => {
+    if (!error.offline) throw error;
+  });
+}
+
+export function download(url) {
+  Object.assign(document.createElement("a"), { href: url, download: "" }).click();
+}

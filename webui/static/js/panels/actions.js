@@ -1,0 +1,77 @@
+// A panel's buttons and links. `panel` is `{name, query, reload}`.
+
+import { ask, menu } from "../frame/dialog.js";
+import { toast, undo } from "../frame/toast.js";
+import { download, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { icon, iconButton } from "../lib/icons.js";
+import { go, href } from "../lib/router.js";
+import { inputs } from "./fields.js";
+
+export const keyOf = (action) => JSON.stringify([action.module, action.method, action.args]);
+
+/** The address of one of a module's routes. It is always on this server. */
+export function routeUrl(panel, path) {
+  return path.startsWith("/") ? path.replace(/^[/\\\s]+/, "/") : `/api/ext/${panel.name}/${path}`;
+}
+
+export function linkAttributes(panel, link) {
+  if (link.download) return { href: routeUrl(panel, link.download), download: "" };
+  return { href: link.chat ? href("chat", link.chat) : href("panel", link.panel ?? panel.name, link.query) };
+}
+
+function open(panel, link) {
+  const { href: address } = linkAttributes(panel, link);
+  return link.download ? download(address) : go(address);
+}
+
+export async function perform(panel, action, values = {}) {
+  const path = `/api/actions/${encodeURIComponent(action.module ?? panel.name)}/${encodeURIComponent(action.method)}`;
+  const { text, changes, directives, link } = await post(path, { ...action.args, ...values });
+  if (text) toast(text, changes.length ? { label: "Undo", run: () => undo(...changes) } : null);
+  for (const { name, payload } of directives) {
+    if (name === "chat.open") go(href("chat", payload.id));
+    if (name === "file" && payload?.url?.startsWith?.("/api/files/")) download(payload.url);
+  }
+  return link ? open({ name: action.module ?? panel.name }, link) : panel.reload();
+}
+
+async function start(panel, action) {
+  if (!action.fields) return perform(panel, action);
+  // What was typed is kept only for as long as the text that it began from is the same.
+  const form = inputs(action.fields, `form.${panel.name}.${keyOf(action)}.${digest(action.fields)}`);
+  const submit = async () => {
+    await perform(panel, action, await form.values());
+    form.forget();
+  };
+  const wide = action.fields.some(({ type, value }) => type === "long_text" && value?.length > 200);
+  const label = /^(edit|rename|change)/i.test(action.label) ? "Save" : action.label.replace(/…$/, "");
+  const tone = action.tone === "danger" ? "danger" : "primary";
+  return ask(action.label.replace(/…$/, ""), form.labelled(), { label, tone, wide, submit, cancel: form.forget });
+}
+
+function digest(value) {
+  return [...JSON.stringify(value)].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) | 0, 0);
+}
+
+/** A button for an Action, or one that looks the same for a Link. */
+export function button(panel, part, size = ".small") {
+  if (part.part === "link") return h(`a.button${size}`, linkAttributes(panel, part), part.download && icon("download"), part.label);
+  const element = h(`button.button${size}.${part.tone ?? "plain"}`, { type: "button", "data-key": keyOf(part) }, part.label);
+  element.addEventListener("click", async () => {
+    if (element.ariaBusy) return;
+    element.ariaBusy = "true";
+    await start(panel, part).finally(() => (element.ariaBusy = null));
+  });
+  return element;
+}
+
+export function overflow(panel, parts, about) {
+  const items = parts.map((part) => ({
+    label: part.label,
+    danger: part.tone === "danger",
+    run: () => (part.part === "link" ? open(panel, part) : start(panel, part)),
+  }));
+  const more = { title: "Options", "aria-haspopup": "menu", "data-key": `options ${keyOf(parts[0])}` };
+  return iconButton("more", `Options for ${about}`, (event) => menu(event.currentTarget, items), more);
+}

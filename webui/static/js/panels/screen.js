@@ -1,0 +1,69 @@
+// A module's panel. It is drawn again whenever anything changes; blocks that are the same stay.
+
+import { bar, setTitle } from "../frame/bar.js";
+import { get, quietly } from "../lib/api.js";
+import { arrange, coalesced, h, keepingFocus } from "../lib/dom.js";
+import { label } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { on, overview } from "../lib/live.js";
+import { withCode } from "../lib/prose.js";
+import { href } from "../lib/router.js";
+import { BLOCKS } from "./blocks.js";
+
+const REFRESH_SECONDS = 60; // what is due changes with the clock
+
+export function panelScreen(route, signal) {
+  const listed = () => overview.panels.find(({ name }) => name === route.name);
+  const { title = label(route.name), icon: picture, home } = listed() ?? {};
+  const blocks = h(".blocks");
+  const date = home && new Date().toLocaleDateString(undefined, { weekday: "long", day: "numeric", month: "long" });
+  const heading = h(".page-head", h(".badge", icon(picture)), h("div", h("h1", title), date && h("p.soft", date)));
+  const scroller = h(".scroller", { tabindex: -1 }, h(".page", heading, blocks));
+  let drawn = new Map();
+
+  const note = (text, link) => h("p.nothing", withCode(text), " ", link);
+
+  async function load() {
+    if (signal.aborted) return;
+    if (!listed()) return draw([], note("This module is off.", h("a.link", { href: href("settings", "modules") }, "Open the modules")));
+    const { query } = panel;
+    const answer = await quietly(get(`/api/panels/${encodeURIComponent(route.name)}`, query));
+    if (!answer || query !== panel.query) return;
+    draw(answer.blocks, answer.trouble && note(answer.trouble, h("a.link", { href: href("panel", route.name) }, `Back to ${title}`)));
+  }
+
+  function draw(wanted, trouble) {
+    const before = drawn;
+    drawn = new Map();
+    for (const block of wanted) {
+      let key = JSON.stringify(block);
+      while (drawn.has(key)) key += " ";
+      drawn.set(key, before.get(key) ?? BLOCKS[block.part](panel, block));
+    }
+    keepingFocus(blocks, () => arrange(blocks, trouble ? [trouble] : [...drawn.values()]));
+  }
+
+  const panel = { name: route.name, query: route.query, reload: coalesced(load) };
+  const timer = setInterval(() => document.hidden || panel.reload(), REFRESH_SECONDS * 1000);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  addEventListener("focus", panel.reload, { signal });
+  on("open overview stale:change stale:announcement stale:turn", panel.reload, signal);
+  setTitle(title);
+
+  const toChat = h(".bar-links", h("a.icon-button", { href: href(), "aria-label": "New chat" }, icon("chat")));
+  return {
+    content: [bar(h("span.bar-title"), toChat), scroller],
+    ready() {
+      scroller.focus();
+      panel.reload();
+    },
+    takes({ screen, name, query }) {
+      if (screen !== "panel" || name !== route.name) return false;
+      const search = blocks.querySelector("[type=search]");
+      if (search && search !== document.activeElement) search.value = query.q ?? "";
+      panel.query = query;
+      panel.reload().then(() => search === document.activeElement || scroller.scrollTo(0, 0));
+      return true;
+    },
+  };
+}

@@ -4,8 +4,8 @@ from pathlib import Path
 import core
 from core.base.disk import read_text, write_atomic
 from core.base.errors import describe
-from core.base.reach import Reach
-from core.module import Args, PromptSection, command, tool
+from core.base.reach import workspace_file
+from core.module import Args, PromptSection, action, command, tool
 
 DEFAULT = (
     "You are Wick, a personal assistant. Be kind and brief. "
@@ -44,8 +44,7 @@ class Identity(core.module.Module):
 
     def _section(self, workspace: Path, name: str) -> PromptSection:
         try:
-            # A link must not be a way to put the settings or a key into the prompt.
-            path = Reach(self.manager.home, workspace).find(name)
+            path = workspace_file(self.manager.home, workspace, name)
             if path.stat().st_size > MAX_FILE_BYTES:
                 raise core.UserError("It is larger than the limit of 200 kB.")
             text = read_text(path).strip()
@@ -66,6 +65,21 @@ class Identity(core.module.Module):
             change.file(self._file)
             write_atomic(self._file, f"{text.strip()}\n")
         return "Saved."
+
+    # For importers. The one record has `text`. An identity that the owner wrote is never replaced.
+    @action
+    async def bring_in(
+        self, records: list[dict[str, str]], dry_run: bool = False
+    ) -> dict[str, int]:
+        text = records[0]["text"].strip()
+        if text in (self._text(), self.store.get("brought")):
+            return {"added": 0, "known": 1}
+        if self._text() != DEFAULT:
+            raise core.UserError("Wick has an identity of yours. `/identity TEXT` replaces it.")
+        if not dry_run:
+            await self.set(text)
+            self.store["brought"] = text
+        return {"added": 1, "known": 0}
 
     @command(
         "identity", "Show who Wick is told to be, or replace that.", usage="[TEXT]", guests=False

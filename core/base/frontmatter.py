@@ -31,6 +31,7 @@ def read(path: Path) -> tuple[dict[str, Any], str]:
     _, header, *body = _FENCE.split(text, maxsplit=2)
     if not body or len(header) > MAX_HEADER_CHARS:
         raise UserError(f"The fields at the top of {path.name} need a closing `---` line.")
+    header = header.replace("\xa0", " ")  # as pasted from a web page
     try:
         fields = _load(header)
     except UserError:

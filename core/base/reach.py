@@ -81,6 +81,12 @@ class Reach:
         return path.relative_to(self.workspace).as_posix() if inside else str(path)
 
 
+def workspace_file(home: Home, workspace: Path, name: str | Path) -> Path:
+    """A file that Wick reads by itself. The model can make links, so one must stay in reach."""
+    plain = real(workspace) / name
+    return plain if real(plain) == plain else Reach(home, workspace).find(str(name))
+
+
 def real(path: Path) -> Path:
     """`path` with every link followed. One that runs in circles leads nowhere that is open."""
     resolved = os.path.realpath(path)

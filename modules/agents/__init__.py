@@ -83,7 +83,8 @@ class Agents(core.module.Module):
         if not task.strip():
             raise core.UserError(f"Say what the {role.name} should do.")
         turn, missing = self.turn, self._missing(role)
-        history = self.manager.chats.context(turn.chat)[: -1 if addressed else None]
+        history = self.manager.chats.context(turn.chat, turn.run.scope if turn.run else "")
+        history = history[:-1] if addressed else history
         limits = filter(None, [role.max_rounds, turn.options.max_rounds])
         options = Options(
             model=role.model,

@@ -9,7 +9,7 @@ from core import UserError
 from core.base import frontmatter
 from core.base.errors import describe
 from core.base.home import Home
-from core.base.reach import Reach
+from core.base.reach import workspace_file
 from core.base.text import clip
 
 SHIPPED = Path(__file__).with_name("roles")
@@ -39,7 +39,7 @@ def load(home: Home, workspace: Path) -> tuple[dict[str, Role], dict[Path, str]]
         for file in sorted(filter(Path.is_file, folder.glob("*.[mM][dD]")))[:MAX_ROLES]:
             try:
                 if folder is in_workspace:
-                    Reach(home, workspace).find(str(file))  # it may be a link
+                    workspace_file(home, workspace, file.relative_to(workspace))
                 status = file.stat()
                 role = _read(file, status.st_mtime_ns, status.st_size)
                 roles[role.name] = role

@@ -21,6 +21,7 @@ class Files(core.module.Module):
     on_demand = True
     hints = (
         r"files?|folders?|director(?:y|ies)|workspace|documents?|drafts?|scripts?|grep|readme",
+        r"rename|typos?|downloads|pdfs?|screenshots|spreadsheets?|code(?:base)?|repo(?:sitory)?",
         r"\w\w+\.(?:md|txt|csv|tsv|json|ya?ml|toml|py|js|ts|html|css|tex|bib|pdf|log|sh|png|jpe?g)",
     )
     settings = {

@@ -8,7 +8,7 @@ from typing import Any
 import core
 from core.base.disk import read_text
 from core.base.errors import describe
-from core.base.reach import Reach
+from core.base.reach import workspace_file
 from core.base.text import fenced, literal
 from core.module import Args, Tool, command
 
@@ -55,7 +55,7 @@ class Mcp(core.module.Module):
     def _workspace_text(self) -> str:
         if not (self.manager.workspace / WORKSPACE_FILE).is_file():
             return ""
-        path = Reach(self.manager.home, self.manager.workspace).find(WORKSPACE_FILE)
+        path = workspace_file(self.manager.home, self.manager.workspace, WORKSPACE_FILE)
         if path.stat().st_size > MAX_FILE_BYTES:
             raise core.UserError("It is larger than the limit of 20 kB.")
         return read_text(path)

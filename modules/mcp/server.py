@@ -81,10 +81,11 @@ class Server:
             except TimeoutError:
                 problem = f"It did not start within {START_SECONDS} seconds."
             except Exception as error:
-                problem = clip(describe(error), 200)
+                # The SDK's own name for the fault means nothing to the owner.
+                problem = clip(describe(error).removeprefix("ConnectionClosedError: "), 200)
             if self._task.cancelling():  # an error while closing took the cancellation's place
                 return
-            self._changed(f"{problem} {self._last_words()}".strip())
+            self._changed(f"{problem.rstrip('.')}. {self._last_words()}".strip())
             waits = backoff(0.5, 300) if time.monotonic() - began > STEADY_SECONDS else waits
             await asyncio.sleep(next(waits))
             self.restarts += 1

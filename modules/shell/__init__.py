@@ -61,7 +61,8 @@ class Shell(core.module.Module):
     async def on_doctor(self) -> list[tuple[bool, str]]:
         if why := await self._unsandboxed():
             effect = "none can run" if self.config["sandbox"] == "required" else "each one asks"
-            return [(False, f"commands have no sandbox, so {effect}: {why}")]
+            chosen = self.config["sandbox"] == "off"
+            return [(chosen, f"commands have no sandbox, so {effect}: {why}")]
         network = "with" if self.config["network"] else "without"
         return [(True, f"commands run in a bubblewrap sandbox, {network} the network.")]
 

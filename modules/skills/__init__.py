@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import core
+from core.agent.toolbox import matches
 from core.base.disk import write_atomic
 from core.base.errors import suggest
 from core.base.reach import Reach, real
@@ -55,8 +56,13 @@ class Skills(core.module.Module):
 
     # The prompt
 
+    def _usable(self) -> bool:
+        """A role that cannot load skills need not hear of them."""
+        allowed = self.turn.options.tools
+        return allowed is None or matches("skills_load", allowed)
+
     async def on_system_prompt(self) -> list[str | PromptSection]:
-        if not (await self._library()).skills:
+        if not (self._usable() and (await self._library()).skills):
             return []
         note = "[Cut. skills_load gives all of it.]"
         return [
@@ -69,8 +75,12 @@ class Skills(core.module.Module):
 
     async def on_turn_context(self) -> str:
         """Skills that the message plainly calls for, unless the model already knows of them."""
-        matches = self._known.search(self.turn.text[:2000]) if self._known.skills else []
-        lines = [telling.line(skill, 120) for skill, shared in matches[:3] if shared >= 2]
+        found = (
+            self._known.search(self.turn.text[:2000])
+            if self._known.skills and self._usable()
+            else []
+        )
+        lines = [telling.line(skill, 120) for skill, shared in found[:3] if shared >= 2]
         fresh = [
             line
             for line in lines

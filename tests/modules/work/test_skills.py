@@ -21,6 +21,7 @@ def skill(root, name, description="Does a thing.", body="Do it.", fields=""):
     [
         "---\nname: tea-time\ndescription: 'Use when: tea'\n---\nSteep.",
         "\ufeff\r\n---\r\nName: Tea Time\r\nDescription: Use when: tea\r\n--- \r\n\r\nSteep.\r\n",
+        "---\nname:\xa0tea-time\ndescription:\xa0Use\xa0when: tea\n---\nSteep.",
         "---\ndescription: >-\n  Use when:\n  tea\nmetadata:\n  version: 1.0\n---\nSteep.",
         "---\nname: tea_time\ndescription: Use when:\n  tea\nargument-hint: [a] [b]\n---\nSteep.",
     ],

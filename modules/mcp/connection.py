@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
@@ -23,6 +24,8 @@ from .declared import Spec, as_text
 
 MAX_TOOLS = 1000
 MAX_PAGES = 100
+# An HTTP server that was restarted no longer knows the session, and each has its own words for it.
+_SESSION_LOST = re.compile(r"session (?:terminated|not found|expired|id)", re.I)
 
 
 class Connection:
@@ -67,8 +70,7 @@ class Connection:
         try:
             result = await self._client.call_tool(name, arguments)
         except MCPError as error:
-            # An HTTP server that was restarted no longer knows the session.
-            if isinstance(error, ConnectionClosedError) or "Session terminated" in str(error):
+            if isinstance(error, ConnectionClosedError) or _SESSION_LOST.search(str(error)):
                 self._close()
                 raise ConnectionError from error
             raise UserError(f"The server says: {clip(str(error), 1000)}") from None

@@ -39,6 +39,9 @@ for request in map(json.loads, sys.stdin):
             result = {"tools": tools[:50], "nextCursor": "2"} if first else {"tools": tools[50:]}
         case "tools/call", "crash":
             sys.exit("Out of cheese")
+        case "tools/call", "filler0":
+            send(id=request["id"], error={"code": -32600, "message": "Session not found"})
+            continue
         case "tools/call", name:
             if name == "grow":
                 tools.append({"name": "grown", "inputSchema": {"type": "object"}})

@@ -63,8 +63,10 @@ async def test_a_crashed_server_is_reported_and_restarted(wick):
     assert second != first and wick.model.prefix_breaks == 0
     assert "restarted 1 time" in await wick.say("/mcp")
     assert "Out of cheese" in (wick.home / "wick.log").read_text()
+    assert "being restarted" in await wick.call("mcp_demo_filler0")  # it forgot the session
+    third = json.loads(await wick.call("mcp_demo_echo"))["pid"]
     await wick.stop()
-    assert not Path(f"/proc/{second}").exists()
+    assert third != second and not Path(f"/proc/{third}").exists()
 
 
 async def test_one_bad_server_leaves_the_others_working(wick, tmp_path):

@@ -4,11 +4,11 @@ Run it as `python -m benchmarks.knowledge`.
 """
 
 import json
+import os
 import random
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
@@ -51,11 +51,12 @@ def command(tree: Tree, pages: int) -> None:
 
 
 def best(work: Callable[[], object]) -> float:
+    """In processor time, a child's included, so that other programs disturb it less."""
     times = []
     for _ in range(REPEATS):
-        start = time.perf_counter()
+        start = sum(os.times()[:4])
         work()
-        times.append(time.perf_counter() - start)
+        times.append(sum(os.times()[:4]) - start)
     return min(times)
 
 
@@ -71,7 +72,7 @@ def main() -> None:
                 "link check after an edit": partial(wiki.link_problems, tree, ["wiki/page-7.md"]),
             }.items():
                 rows.setdefault(name, []).append(best(work))
-    print(f"{f'seconds, best of {REPEATS}':<28}{SIZES[0]:>8,}{SIZES[1]:>8,}   ratio")
+    print(f"{f'CPU seconds, best of {REPEATS}':<28}{SIZES[0]:>8,}{SIZES[1]:>8,}   ratio")
     for name, (small, large) in rows.items():
         print(f"{name:<28}{small:>8.2f}{large:>8.2f}{large / small:>8.1f}")
 

@@ -1,6 +1,7 @@
 """The web panel: the wiki with its backlinks, the sources, and the inbox."""
 
 import re
+import textwrap
 from contextlib import suppress
 from itertools import islice
 from urllib.parse import quote, urlencode
@@ -15,6 +16,7 @@ from .tree import ACCOUNT, INDEX, SOURCES, WIKI, Tree, is_page, under
 
 PER_SCREEN = 100
 MAX_SOURCE_CHARS = 100_000
+SOURCE_WIDTH = 72  # a code block does not wrap, and prose is hard to read sideways
 
 _LINKS = re.compile(
     r"(?P<code>(?<!`)(?P<ticks>`{1,8})[^\n]{1,2000}?(?P=ticks))"
@@ -106,14 +108,16 @@ def _source(project: Project, name: str) -> Markdown:
     """A source is a stranger's text, so it is shown as it is and never rendered."""
     captures, parts = project.captures(), []
     if capture := captures.by_copy.get(name):
-        parts.append(f"Version {capture.version}, captured {capture.captured}.")
+        time = capture.captured[:16].replace("T", " at ")
+        parts.append(f"Version {capture.version}, captured on {time} UTC.")
         if (latest := captures.versions[capture.path][-1]) != capture:
             parts.append(f"There is a [newer version]({_query(latest.copy)}).")
         parts.append(captures.fault(capture))
     try:
         text = captures.text(name)
         cut = "\n\nThe download has the rest." * (len(text) > MAX_SOURCE_CHARS)
-        body = fenced(text[:MAX_SOURCE_CHARS]) + cut
+        lines = text[:MAX_SOURCE_CHARS].split("\n")
+        body = fenced("\n".join(textwrap.fill(line, SOURCE_WIDTH) for line in lines)) + cut
     except UserError as error:
         body = literal(str(error))
     download = Link("Download", download=f"file?{urlencode({'name': name})}")

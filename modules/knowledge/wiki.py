@@ -86,10 +86,9 @@ def save(tree: Tree, pages: dict[str, str], receipt: str = "") -> None:
 def link_problems(tree: Tree, changed: Sequence[str]) -> list[Problem]:
     """The broken links in pages that were just changed, and those that now miss these pages."""
     problems = Checker(tree).pages(name for name in changed if tree.has(name)).errors
-    gone = "|".join(re.escape(_key(name)) for name in changed if not tree.has(name))
-    here = "|".join(re.escape(_key(name)) for name in changed if tree.has(name))
     # A link to a page that is still there can only have lost its anchor.
-    mention = re.compile("|".join(filter(None, [gone, here and rf"(?:{here})[^\n)\]]{{0,200}}#"])))
+    endings = {name: r"\W{0,3}(?:\.\w+ ?)?#" if tree.has(name) else "" for name in changed}
+    mention = re.compile("|".join(_mention(name) + ending for name, ending in endings.items()))
     others = (name for name in _mentioning(tree, mention) if name not in changed)
     found = Checker(tree).pages(islice(others, MAX_REFERRERS)).errors
     return problems + [problem for problem in found if mention.search(problem.link.lower())]
@@ -97,17 +96,17 @@ def link_problems(tree: Tree, changed: Sequence[str]) -> list[Problem]:
 
 def backlinks(tree: Tree, target: str) -> list[str]:
     resolver, found = Resolver(tree), []
-    for name in islice(_mentioning(tree, re.compile(re.escape(_key(target)))), MAX_REFERRERS):
+    for name in islice(_mentioning(tree, re.compile(_mention(target))), MAX_REFERRERS):
         targets = resolver.targets(name, resolver.page(name).links)
         if name != target and any(file == target for _, file in targets):
             found.append(name)
     return found
 
 
-def _key(name: str) -> str:
-    """A word that every link to this file holds, however it is spelt."""
+def _mention(name: str) -> str:
+    """A pattern that every link to this file matches, however it is spelt."""
     stem = posixpath.splitext(posixpath.basename(name))[0].lower()
-    return max(re.findall(r"[^\W_]+", stem), key=len, default=stem)
+    return r"[\W_]{0,9}".join(re.findall(r"[^\W_]+", stem)) + r"(?![^\W_])"
 
 
 def _mentioning(tree: Tree, pattern: re.Pattern[str]) -> Iterator[str]:

@@ -173,3 +173,14 @@ async def test_one_message_from_the_command_line_still_updates_the_account(cli, 
     model.script("Noted.", 'decision: Use oak | "use oak"')
     await cli.say("We decided to use oak.")
     assert "Use oak" in root.section("Decisions")
+
+
+async def test_it_fits_a_small_context_beside_the_default_modules(wick, model, root, workspace):
+    model.context = 4096
+    workspace("init")
+    findings = "".join(f"- Finding number {n} about the river.\n" for n in range(50))
+    root.put("wiki/project.md", f"## Findings\n{findings}## Proposals\n- Hire a crane")
+    await wick.start(defaults=True, config={"modules": {"knowledge": {"enabled": True}}})
+    assert await wick.say("I added two new PDFs. Sync them into the wiki.") == "OK"
+    for words in ("Working agreement", "number 49", "proposal: Hire a crane", "knowledge_run("):
+        assert words in model.last_text

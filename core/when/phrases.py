@@ -154,6 +154,7 @@ def _next_pieces(text: str, at: int, so_far: Said | None, spans: bool) -> list[P
     if first := _FIRST_DAY.match(text, at):
         if so_far is not None and so_far.repeats:
             found += _bound(text, first.end(), "first_day")
+            found += [p for p in pieces_at(text, first.end()) if p.said.clocks]  # "starting at 8"
         elif so_far is None and (spans or not first[0].startswith("from")):
             found += [p._replace(stands=NOWHERE) for p in pieces_at(text, first.end()) if p.stands]
     if so_far is not None and (last := _LAST_DAY.match(text, at)):
@@ -268,7 +269,7 @@ def _without(text: str, start: int, end: int) -> str:
     if before.endswith("(") and after.startswith(")"):
         before, after = before[:-1].rstrip(), after[1:].lstrip()
     if not before:
-        return re.sub(r"^(?:[,:;.]|[-–—](?=\s))?\s*(?:to\s+)?", "", after, flags=re.I).strip()
+        return re.sub(r"^(?:[,:;.]|[-–—](?=\s))?\s*(?:to(?:\s+|$))?", "", after, flags=re.I).strip()
     if not after.strip(_CLOSERS):
         return before.rstrip(" ,;:-–—").strip()
     return (before.rstrip(",") + ("" if after[0] in _CLOSERS else " ") + after).strip()

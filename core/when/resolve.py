@@ -122,7 +122,11 @@ def _once(said: Said, outlook: Outlook) -> When:
     if past and not outlook.allow_past:
         passed = describe(start, now, has_time)
         raise Unclear(f"{passed[0].upper()}{passed[1:]} has already passed. When did you mean?")
-    usual = now.time().replace(microsecond=0) if said.shift and not has_time else None
+    usual = (
+        now.time().replace(microsecond=0)
+        if said.shift and not (has_time or said.weekdays)
+        else None
+    )
     return When(start, has_time, None, _end(said, start, has_time, said.last_day), usual)
 
 

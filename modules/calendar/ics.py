@@ -66,14 +66,15 @@ def _calendars(data: bytes) -> list[Any]:
         raise UserError(f"That calendar is over the limit of {MAX_BYTES // 10**6} MB.")
     try:
         # Lines are folded by bytes, sometimes in the middle of a character.
-        text = re.sub(rb"\r?\n[ \t]", b"", data).decode("utf-8-sig").strip()
+        lines = re.sub(rb"\n[ \t]", b"", b"\n".join(data.splitlines())).splitlines()
+        text = b"\n".join(map(bytes.rstrip, lines)).decode("utf-8-sig").strip()
     except UnicodeDecodeError:
         raise UserError(
             "That calendar is not UTF-8 text. Save it as UTF-8 and try again."
         ) from None
     if not text[:15].upper().startswith("BEGIN:VCALENDAR"):
         raise UserError("That is not an iCalendar (.ics) file, which starts with BEGIN:VCALENDAR.")
-    if not text[-13:].upper() == "END:VCALENDAR":
+    if text[-13:].upper() != "END:VCALENDAR":
         raise UserError("That calendar is cut short: it does not end with END:VCALENDAR.")
     if text.upper().count("\nBEGIN:VEVENT") > MAX_EVENTS:
         raise UserError(f"That calendar has over {MAX_EVENTS:,} events, which is the limit.")

@@ -13,6 +13,7 @@ from core.when.moments import WEEKDAYS, ordinal
 from .event import FOREVER, moment
 
 MAX_A_DAY = 24
+MAX_COUNTED = 500  # a longer series is treated as endless, which only costs a look at it
 _DAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 _UNITS = {"HOURLY": "hour", "DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
 
@@ -63,10 +64,16 @@ def check(rule: vRecur, start: date) -> None:
 def last_start(part: Any) -> float:
     """No occurrence starts much later than this."""
     rule = part.get("RRULE")
-    if "RDATE" in part or isinstance(rule, list) or "UNTIL" not in rule:
+    if "RDATE" in part or isinstance(rule, list):
         return FOREVER
-    until = rule["UNTIL"][0]
-    return FOREVER if until.year > 9000 else moment(until, UTC).timestamp()
+    if "UNTIL" in rule:
+        last = rule["UNTIL"][0]
+    elif 0 < int(rule.get("COUNT", [0])[0]) <= MAX_COUNTED:
+        wall = datetime(*part.start.timetuple()[:6])
+        last = max(rrulestr(rule.to_ical().decode(), dtstart=wall), default=wall)
+    else:
+        return FOREVER
+    return FOREVER if last.year > 9000 else moment(last, UTC).timestamp()
 
 
 def describe(part: Any) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from core import UserError, when
@@ -59,6 +59,9 @@ def read(typed: str, now: datetime, channels: dict[str, bool], example: str) -> 
         raise UserError(f"What should it say? For example: `{example}`")
     nag = found.get("nag")
     seconds = None if nag is None else when.duration(nag).total_seconds() if nag else 0
+    if seconds == 0 and time.repeat and time.repeat.unit == "second":
+        # "every 10 minutes until done" is one reminder, at that pace.
+        seconds, time = time.repeat.every, replace(time, repeat=None)
     allow = tuple(re.findall(r"[\w*]+", found.get("allow", "")))
     return Wish(text, time, channel, seconds, "urgent" in found, allow)
 
@@ -93,6 +96,8 @@ def _without_time(text: str, now: datetime) -> tuple[str, when.When | None]:
         return text[lead.end() :], when.parse(lead[1], now)
     if tail := re.search(r" (\d{1,3}(?:\.\d)?(?:m|min|h)|\d\d?h\d\dm?)$", text, re.I):
         return text[: tail.start()], when.parse(tail[1], now)
+    if found := re.search(r"^in (\d{1,3}) to | in (\d{1,3})$", text, re.I):
+        return text.replace(found[0], "", 1), when.parse(f"{found[1] or found[2]} min", now)
     if lead := re.match(r"(\d[\d./h]{0,9}|sat|sun|wed|morning|afternoon|evening) to ", text, re.I):
         return text[lead.end() :], when.parse(lead[1], now)
     return text, None

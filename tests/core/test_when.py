@@ -1,4 +1,3 @@
-# ruff: noqa: E501
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -84,6 +83,8 @@ every mon, wed and fri 6pm | mon/wed/fri at 18:00 | mondays, wednesdays & friday
 every 90 minutes | every 1.5h | every hour and a half => 03-11 11:45, 03-11 13:15
 hourly | every hour => 03-11 11:15, 03-11 12:15
 every 2 hours from 9 to 13 | every 2h between 9am and 1pm => 03-11 11:00, 03-11 13:00, 03-12 09:00
+every 4 hours starting at 8am => 03-11 12:00, 03-11 16:00
+every hour on the hour => 03-11 11:00, 03-11 12:00
 every 3 days => 03-11, 03-14, 03-17
 every 3 days starting monday => 03-16, 03-19
 every month on the 31st | last day of every month | monthly on the 31st => 03-31, 04-30, 05-31

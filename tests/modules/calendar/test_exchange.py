@@ -66,6 +66,8 @@ async def test_import_twice_and_export_and_import_again(w, name):
         b"\n\n" + GOOGLE.replace(b"END:VEVENT\n", b"END:VEVENT\n\n") + b"\n",
         GOOGLE.replace("é".encode(), b"\xc3\n\t\xa9"),
         GOOGLE + GOOGLE,
+        GOOGLE.replace(b"\n", b"\r"),
+        GOOGLE.replace(b"=MO\n", b"=MO  \n"),
     ],
 )
 async def test_files_as_they_are_really_saved(w, data):

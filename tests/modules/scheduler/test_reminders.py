@@ -19,7 +19,13 @@ async def upcoming(w):
     "typed",
     [
         *("in 1.5h to call Sam", "me to call Sam in 90 minutes", "me in 1h30 to call Sam"),
-        *("call Sam at 11:45", "90m call Sam", "call Sam 90m", "me to call Sam today at 11:45am."),
+        *(
+            "call Sam at 11:45",
+            "90m call Sam",
+            "call Sam 90m",
+            "in 90 to call Sam",
+            "me to call Sam today at 11:45am.",
+        ),
         *("2026-03-11T10:45:00Z call Sam", "at 11:45, call Sam", "11:45 to  call Sam"),
     ],
 )
@@ -123,6 +129,15 @@ async def test_a_channel_that_is_down_gets_it_later_and_nags_go_around_it(w, pag
     (w.home / "down").unlink()
     w.manager.couriers.wake()
     assert await until(pages) == ["⏰ leave"]
+
+
+async def test_an_interval_until_done_ends_with_done(w):
+    await w.say("/remind every 10 minutes to leave until done")
+    await w.tick(10 * MINUTE)
+    await w.tick(10 * MINUTE)
+    await w.say("/done")
+    await w.tick(DAY)
+    assert len(w.announced) == 2
 
 
 async def test_quiet_hours(w):

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from core import events
 from core.agent.agent import Agent
-from core.api.marks import Args, Queued
+from core.api.marks import Args, Queued, parse_command
 from core.api.tools import as_text
 from core.base import tasks
 from core.base.errors import UserError, describe
@@ -21,7 +21,6 @@ from core.base.redaction import redact
 from core.data.attachments import MAX_PER_MESSAGE
 from core.events import Outcome
 from core.messages import Message
-from core.runtime import commands
 from core.runtime.commands import Commands
 from core.runtime.hooks import Hooks
 from core.services import Services
@@ -135,7 +134,7 @@ class Router:
     async def _dispatch(self, run: Run) -> None:
         turn = run.turn
         _check(turn)
-        command = commands.parse(turn.text) if turn.options.commands and not turn.redo else None
+        command = parse_command(turn.text) if turn.options.commands and not turn.redo else None
         if command:
             await self._command(run, *command)
             return

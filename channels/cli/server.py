@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from core import events
+from core.api.marks import parse_command
 from core.base.disk import write_atomic
 from core.base.errors import describe
 from core.base.redaction import redact
@@ -18,7 +19,6 @@ from core.channel import Announcement, Channel, NotNow, Options
 from core.commands.reports import context_use
 from core.data.outbox import place_of
 from core.llm import finder
-from core.runtime.commands import parse
 from core.turn import OWNER, Address, Turn
 
 from .link import MAX_LINE, address_file, encode, greeting
@@ -130,7 +130,7 @@ class Server:
 
     def _remember(self, line: str) -> None:
         # A setting's value may be a secret even when the setting or the command was misspelt.
-        name, words = parse(line) or ("", [])
+        name, words = parse_command(line) or ("", [])
         risky = (
             name
             and len(words) > 1

@@ -8,6 +8,8 @@ from typing import Any, TypeVar, overload
 F = TypeVar("F", bound=Callable[..., Any])
 
 MARK = "__wick_mark__"
+# A path such as /etc/hosts is a message. Chat platforms add the bot's name: /help@wick_bot.
+_COMMAND = re.compile(r"\s*/(\w[\w-]{0,63})(?:@\w+)?(?:\s+|$)")
 
 
 class Args(list[str]):
@@ -20,6 +22,11 @@ class Args(list[str]):
     def after(self, words: int) -> str:
         """The text that follows the first `words` words."""
         return "".join(self.text.split(maxsplit=words)[words:])
+
+
+def parse_command(text: str) -> tuple[str, Args] | None:
+    found = _COMMAND.match(text)
+    return (found[1].lower(), Args(text[found.end() :])) if found else None
 
 
 @dataclass(frozen=True)

@@ -3,19 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from core.api.marks import Args
+from core.api.marks import parse_command
 from core.base.errors import UserError, suggest
 from core.runtime.members import Command, members_of
 from core.runtime.plugins import Plugins
 from core.turn import Turn
 
-# A path such as /etc/hosts is a message. Chat platforms add the bot's name: /help@wick_bot.
-_COMMAND = re.compile(r"\s*/(\w[\w-]{0,63})(?:@\w+)?(?:\s+|$)")
-
-
-def parse(text: str) -> tuple[str, Args] | None:
-    found = _COMMAND.match(text)
-    return (found[1].lower(), Args(text[found.end() :])) if found else None
+parse = parse_command
 
 
 class Commands:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.runtime.commands import parse
+from core.api.marks import parse_command
 from core.testing.harness import SetClock, until
 from core.testing.model import Call
 
@@ -37,7 +37,7 @@ async def test_an_unknown_command_suggests_the_nearest(wick):
 
 @given(st.text(max_size=30))
 def test_a_commands_words_arrive_as_typed(rest):
-    name, args = parse(f" /Todo@bot {rest}")
+    name, args = parse_command(f" /Todo@bot {rest}")
     assert (name, args, args.text) == ("todo", rest.split(), rest.strip())
 
 

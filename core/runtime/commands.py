@@ -3,13 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from core.api.marks import parse_command
 from core.base.errors import UserError, suggest
 from core.runtime.members import Command, members_of
 from core.runtime.plugins import Plugins
 from core.turn import Turn
-
-parse = parse_command
 
 
 class Commands:

@@ -88,7 +88,7 @@ class Forgetting:
             self._records.delete(self._trace.ids)
 
     def _echoes(self) -> set[int]:
-        """Messages in any chat that say the same. One that does holds two of its first words."""
+        """Messages that say the same. Two of its first words pick out the likely ones."""
         record = self._record
         if not (record.is_fact or record.is_message):
             return set()

@@ -32,7 +32,7 @@ TOLD_WITHIN = 5 * DAY  # people tell of things a little after they happen
 FACT = 1.5
 SUBSTANCE = 0.2  # a long line says more than "Nice!" does
 QUESTION = 0.85
-MEANING = 0.4  # the share of the score that embeddings give
+MEANING = 0.25  # the share of the score that embeddings give
 
 
 @dataclass(frozen=True)

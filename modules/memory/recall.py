@@ -63,6 +63,8 @@ class Recall:
                 covered.add(record.message)
             elif record.is_message and (record.message in covered or not self.is_kept(record)):
                 continue
+            elif record.source == "assistant" and not (hit.matched or keywords(record.text)):
+                continue  # a bare "OK" beside a match
             yield hit
 
     def is_kept(self, record: Record) -> bool:

@@ -46,6 +46,17 @@ async def test_past_chats_are_recalled_except_hidden_deleted_and_fiction(wick, m
     assert not wick.manager.db.query("SELECT * FROM memory_index('flowerpot')")
 
 
+async def test_a_backlog_of_chats_is_searched_in_full(wick, memory):
+    chats = wick.manager.chats
+    chat = chats.create("tester").id
+    with wick.manager.db.transaction():
+        for number in range(120):
+            chats.add(chat, Message(role="user", text=f"Parcel p{number} arrived"))
+    await wick.say("Hello")
+    assert (await memory.texts("p119"))[0] == "Parcel p119 arrived"
+    assert len(await memory.texts("parcel", 100)) == 100
+
+
 async def test_an_edited_message_does_not_recall_its_old_wording(wick, memory, model):
     run = await wick.submit("Book a table at Luigi for Friday")
     await run.wait()

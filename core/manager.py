@@ -67,7 +67,7 @@ class Manager(Services):
                 await manager.close()
 
     async def _start(self) -> None:
-        self.plugins.scan()
+        self.plugins.discover()
         await self.plugins.sync()
         if self.launch.mode == "serve":
             self._tasks = [

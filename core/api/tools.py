@@ -32,19 +32,9 @@ class Tool:
     @classmethod
     def of(cls, function: Callable[..., Any], name: str, **options: Any) -> "Tool":
         """From a function's signature and docstring."""
-        from docstring_parser import ParseError, google
-
         if len(name) > MAX_NAME or not name.isascii():
             raise UserError(f"The tool name {name} must be at most {MAX_NAME} ASCII characters.")
-        text = inspect.getdoc(function) or ""
-        try:
-            parsed = google.parse(f"\n{text}")
-            text, notes = (
-                parsed.description or "",
-                {p.arg_name: p.description or "" for p in parsed.params},
-            )
-        except ParseError:
-            notes = {}  # a loose `Args:` section still helps the model, as part of the description
+        text, notes = _read_docstring(inspect.getdoc(function) or "")
         signature = Signature(function, notes)
         return cls(
             name, " ".join(text.split()), signature.schema, function, signature.check, **options
@@ -61,6 +51,19 @@ class Tool:
     def signature(self) -> str:
         """The same on one line, at about a third of the tokens."""
         return f"{self.name}({_fields(self.spec['function']['parameters'])}) {self.description}"
+
+
+def _read_docstring(text: str) -> tuple[str, dict[str, str]]:
+    """The description, and what the `Args:` section says of each parameter."""
+    if "\n" not in text:
+        return text, {}
+    from docstring_parser import ParseError, google
+
+    try:
+        parsed = google.parse(f"\n{text}")
+    except ParseError:
+        return text, {}  # a loose section still helps the model, as part of the description
+    return parsed.description or "", {p.arg_name: p.description or "" for p in parsed.params}
 
 
 def _fields(schema: Schema) -> str:

@@ -1,6 +1,7 @@
 """Wick as a process: signals, start-up messages and restarting."""
 
 import asyncio
+import gc
 import io
 import os
 import signal
@@ -12,6 +13,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from core.base.home import HomeBusy
+from core.base.importing import no_collection
 from core.base.tasks import start_thread
 from core.launch import Launch
 
@@ -32,8 +34,9 @@ def has_input(seconds: float) -> bool:
 @asynccontextmanager
 async def started(launch: Launch, patience: float = 0) -> AsyncIterator["Manager"]:
     """A running Wick that heeds signals, guards its event loop and says what is wrong at start."""
-    from core.manager import Manager
-    from core.runtime.watchdog import watching
+    with no_collection():
+        from core.manager import Manager
+        from core.runtime.watchdog import watching
 
     deadline, manager = time.monotonic() + patience, None
     async with AsyncExitStack() as stack:
@@ -42,7 +45,9 @@ async def started(launch: Launch, patience: float = 0) -> AsyncIterator["Manager
         )
         while manager is None:
             try:
-                manager = await stack.enter_async_context(Manager.running(launch))
+                with no_collection():
+                    manager = await stack.enter_async_context(Manager.running(launch))
+                    gc.freeze()  # the code stays, so later collections need not look at it
             except HomeBusy:
                 if time.monotonic() >= deadline:
                     raise

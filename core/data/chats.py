@@ -154,7 +154,8 @@ class Chats:
             self._index(message)
             title = chat.title
             if not title and message.role == "user":
-                title = clip(message.whole, TITLE_LENGTH)
+                names = ", ".join(attachment.name for attachment in message.attachments)
+                title = clip(message.text.strip() or names, TITLE_LENGTH)
             self.update(chat.id, head=message.id, updated=message.time, title=title)
         return message
 

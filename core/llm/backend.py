@@ -1,7 +1,6 @@
 """One request to one model, and what Wick remembers about each."""
 
 import asyncio
-import importlib
 from collections.abc import Callable, Collection
 from contextlib import aclosing
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 from core import events
 from core.base import tokens
 from core.base.clock import Clock
+from core.base.importing import import_large
 from core.base.tasks import in_thread
 from core.config.config import Config
 from core.data.database import Database
@@ -134,7 +134,7 @@ class Backend:
     async def _client(self, endpoint: Endpoint) -> "Client":
         key = endpoint.url, endpoint.key
         if key not in self._clients:
-            module = await in_thread(importlib.import_module, "core.llm.client")
+            module = await in_thread(import_large, "core.llm.client")
             if key not in self._clients:
                 self._clients[key] = module.Client(endpoint)
         return self._clients[key]

@@ -1,23 +1,19 @@
 """Lists plugins by reading their source, so that code which is switched off never runs."""
 
-import ast
 import importlib.util
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
 from core.base.home import APP, Home
-from core.base.text import snake_case
+from core.runtime.outline import outline
 
 Kind = Literal["module", "channel"]
 Origin = Literal["built-in", "home", "package"]
 
 KINDS: tuple[Kind, ...] = ("channel", "module")
-MAX_SOURCE_BYTES = 2_000_000
-_LITERALS = ("settings", "dependencies", "unsafe", "default_on", "enabled_by_env")
 
 
 @dataclass(frozen=True)
@@ -45,13 +41,14 @@ class Listing:
         return [given] if isinstance(given, str) else list(given)
 
 
-def scan(home: Home) -> Iterator[Listing]:
+def scan(home: Home, *, packages: bool = True) -> Iterator[Listing]:
     """Built-in plugins first. It is lazy, so stopping early saves the rest of the work."""
     for kind in KINDS:
         yield from _folder(APP / f"{kind}s", kind, "built-in")
     for kind in KINDS:
         yield from _folder(home.path / f"{kind}s", kind, "home")
-    yield from _entry_points()
+    if packages:
+        yield from _entry_points()
 
 
 def _folder(folder: Path, kind: Kind, origin: Origin) -> Iterator[Listing]:
@@ -73,7 +70,7 @@ def read(path: Path, kind: Kind, origin: Origin = "home") -> Listing | None:
         "folder": path if path.is_dir() else None,
     }
     for file in files:
-        if details := _describe(file, kind):
+        if details := outline(file, kind):
             dotted = ".".join(file.relative_to(path.parent.parent).with_suffix("").parts)
             name = dotted.removesuffix(".__init__") if origin == "built-in" else ""
             return Listing(**{"name": _name(path), **details}, path=file, import_name=name, **place)
@@ -93,7 +90,7 @@ def _entry_points() -> Iterator[Listing]:
         for point in points.select(group=f"wick.{kind}s"):
             file = _source_of(point.module)
             missing = {"fault": f"{point.value} does not lead to a {kind} class."}
-            found = _describe(file, kind, point.attr or "") if file else None
+            found = outline(file, kind, point.attr or "") if file else None
             details: dict[str, Any] = {"name": point.name, "path": file or Path()}
             details |= found or missing
             yield Listing(kind=kind, origin="package", import_name=point.module, **details)
@@ -110,83 +107,3 @@ def _source_of(dotted: str) -> Path | None:
             if file.is_file():
                 return file
     return None
-
-
-def _describe(file: Path, kind: Kind, wanted: str = "") -> dict[str, Any] | None:
-    try:
-        if file.stat().st_size > MAX_SOURCE_BYTES:
-            return {"fault": f"{file.name} is larger than the limit of 2 MB."}
-        return _parse(file.read_bytes(), file.name, kind, wanted)
-    except OSError as error:
-        return {"fault": f"{file.name} cannot be read: {error.strerror}."}
-
-
-@lru_cache(maxsize=128)
-def _parse(source: bytes, file_name: str, kind: Kind, wanted: str) -> dict[str, Any] | None:
-    try:
-        tree = ast.parse(source, file_name)
-    except (SyntaxError, ValueError, RecursionError) as error:
-        line, problem = getattr(error, "lineno", 1), getattr(error, "msg", error)
-        named = re.search(rb"class (\w+)\([\w.]*%s\b" % kind.title().encode(), source)
-        name = {"name": snake_case(named[1].decode())} if named else {}
-        return {**name, "fault": f"Syntax error in {file_name}, line {line}: {problem}."}
-    classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
-    bases = {_last_name(base) for node in classes for base in node.bases}
-    found = [
-        node
-        for node in classes
-        if (
-            node.name == wanted
-            if wanted
-            else node.name not in bases and not node.name.startswith("_")
-        )
-        and _extends(node, kind.title(), classes)
-    ]
-    if len(found) > 1:
-        return {"fault": f"{file_name} has {len(found)} {kind} classes. Give each its own file."}
-    return _read_class(found[0]) if found else None
-
-
-def _extends(node: ast.ClassDef, base: str, classes: list[ast.ClassDef]) -> bool:
-    names = {_last_name(parent) for parent in node.bases}
-    earlier = [other for other in classes if other.name in names and other.lineno < node.lineno]
-    return any(name.endswith(base) for name in names) or any(
-        _extends(e, base, classes) for e in earlier
-    )
-
-
-def _read_class(node: ast.ClassDef) -> dict[str, Any]:
-    declared, commands, subcommands = {}, [], {}
-    for member in node.body:
-        if isinstance(member, ast.Assign | ast.AnnAssign) and member.value:
-            name = _last_name(
-                member.targets[0] if isinstance(member, ast.Assign) else member.target
-            )
-            if name in _LITERALS and (value := _literal(member.value)) is not None:
-                declared[name] = value
-        for call in getattr(member, "decorator_list", ()):
-            if isinstance(call, ast.Call) and call.args:
-                first, *rest = map(_literal, [*call.args, *(k.value for k in call.keywords)])
-                if _last_name(call.func) == "command":
-                    commands.append(str(first))
-                elif _last_name(call.func) == "subcommand":
-                    subcommands[str(first)] = str(rest[0]) if rest else ""
-    return {
-        "name": snake_case(node.name),
-        "class_name": node.name,
-        "summary": " ".join((ast.get_docstring(node) or "").split("\n\n")[0].split()),
-        "declared": declared,
-        "commands": tuple(commands),
-        "subcommands": subcommands,
-    }
-
-
-def _last_name(node: ast.expr) -> str:
-    return str(getattr(node, "attr", None) or getattr(node, "id", ""))
-
-
-def _literal(node: ast.expr) -> Any:
-    try:
-        return ast.literal_eval(node)
-    except (ValueError, TypeError):
-        return None

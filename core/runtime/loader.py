@@ -61,8 +61,9 @@ def load(listing: Listing, *, afresh: bool = False) -> Any:
     if listing.fault:
         raise UserError(listing.fault)
     check_dependencies(listing.dependencies)
-    importlib.invalidate_caches()
     foreign = listing.origin != "built-in"
+    if foreign or afresh or listing.dependencies:
+        importlib.invalidate_caches()  # its files or its packages may have only just arrived
     if listing.origin == "home":
         _compat().storage.home = Home((listing.folder or listing.path).parent.parent)
     try:

@@ -61,7 +61,9 @@ class Members:
 def members_of(instance: object, name: str) -> Members:
     """Raises UserError for a misspelt hook, a wrong signature or an unsupported annotation."""
     found, is_module = Members(instance), isinstance(instance, Module)
-    for hint in getattr(instance, "hints", ()) if is_module else ():
+    # Wick's own plugins are proofread by its tests, which saves doing so at every start.
+    proofread = is_module and not type(instance).__module__.startswith("modules.")
+    for hint in getattr(instance, "hints", ()) if proofread else ():
         re.compile(f"(?:{hint})")  # a bad pattern fails now, not in someone's turn
     if is_module and not isinstance(getattr(instance, "priority", 0), int | float):
         raise UserError("`priority` should be a number.")
@@ -71,7 +73,8 @@ def members_of(instance: object, name: str) -> Members:
             _check_arity(method, HOOKS[attribute], f"The hook {attribute}")
             found.hooks[attribute] = method
         elif is_module and not marked and not attribute.startswith("_"):
-            _check_spelling(attribute)
+            if proofread:
+                _check_spelling(attribute)
             if function.__doc__ and attribute not in _NEVER_TOOLS:
                 marked = (marks.ToolMark({}),)
         for mark in marked:

@@ -12,6 +12,7 @@ from core.base.tasks import background, cancel
 from core.base.text import snake_case
 from core.runtime import catalog
 from core.runtime.lifecycle import Lifecycle
+from core.runtime.outline import remembered
 from core.runtime.slot import Slot
 from core.turn import current_turn
 
@@ -64,10 +65,21 @@ class Plugins:
             return True
         return bool(built_in and declared.get("default_on") if enabled is None else enabled)
 
-    def scan(self) -> None:
+    def discover(self) -> None:
+        """The first scan. Searching the installed packages is slow, so it waits for a reason."""
+        manager = self._manager
+        with remembered(manager.home.run / "outlines"):
+            self.scan(packages=False)
+        launch = manager.launch
+        for kind, forced in (("module", launch.modules), ("channel", launch.channels)):
+            named = (*(manager.config.written(f"{kind}s") or ()), *(forced or ()))
+            if any((kind, name) not in self._slots for name in named):
+                return self.scan()
+
+    def scan(self, *, packages: bool = True) -> None:
         """Notice plugins that were added, edited or removed."""
         found: dict[tuple[str, str], catalog.Listing] = {}
-        for listing in catalog.scan(self._manager.home):
+        for listing in catalog.scan(self._manager.home, packages=packages):
             if (listing.kind, listing.name) in found:
                 fault = f"{listing.path} has the taken name {listing.name}. Rename its class."
                 listing = replace(listing, name=f"{listing.name}_duplicate", fault=fault)

@@ -202,6 +202,12 @@ async def test_reload_sees_an_instant_edit_and_keeps_the_old_code_if_the_new_fai
         assert await wick.say("/v") == "two"
 
 
+async def test_every_shipped_module_passes_the_checks_of_a_reload(wick):
+    await wick.start(defaults=True)
+    for running in wick.manager.plugins.running("module"):
+        assert (await wick.manager.plugins.reload("module", running.name)).state == "running"
+
+
 async def test_a_plugin_file_shadows_nothing(wick):
     wick.install("json.py", module("import json\nassert json.dumps"))
     wick.install("other.py", module("pass", name="Calculator"))

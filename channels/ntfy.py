@@ -9,6 +9,7 @@ from core.channel import Address, Announcement, NotNow, Undeliverable
 from core.relay import Outgoing, Platform, RateLimited, RelayChannel, http
 
 MAX_BYTES = 4000  # from 4,096 on, the server turns a message into an attachment
+ROOM = "topic"  # not the empty room, where a copy would wait behind its original
 TOKEN = "channels.ntfy.token"
 
 
@@ -59,7 +60,7 @@ class NtfyPlatform(Platform):
         return ""
 
     async def direct_room(self, user: str) -> str:
-        return "topic"
+        return ROOM
 
     def fits(self, text: str) -> bool:
         return len(markup.to_plain(text).encode()) <= MAX_BYTES
@@ -104,9 +105,9 @@ class Ntfy(RelayChannel):
         """Runs in the transaction that posts one of the owner's announcements."""
         target = self.manager.channel_named(message.address.channel)
         if target is not self and (self.config["copy_all"] or not isinstance(target, RelayChannel)):
-            self.manager.outbox.post(Address(self.name), message, record=False)
+            self.manager.outbox.post(Address(self.name, ROOM), message, record=False)
 
     async def _announce(self, message: Announcement) -> None:
         if not message.address.channel:
             raise NotNow  # it was copied, and belongs in a channel where the user can answer
-        await self.sender.show(message.key, Outgoing("topic", str(message)))
+        await self.sender.show(message.key, Outgoing(ROOM, str(message)))

@@ -54,6 +54,9 @@ class Client(discord.Client):
         self._channel.connected()
         try:
             await self._catch_up()
+        except Exception:
+            await self.close()  # going on would lose what was missed, so start afresh
+            raise
         finally:
             self._caught_up.set()
         await self._register_commands()
@@ -72,7 +75,8 @@ class Client(discord.Client):
     async def on_message(self, message: discord.Message) -> None:
         async with self._in_order:
             await self._caught_up.wait()
-            await self._take(message)
+            if not self.is_closed():
+                await self._take(message)
 
     async def _take(self, message: discord.Message) -> None:
         if (incoming := self._read(message)) and incoming.addressed:
@@ -93,7 +97,7 @@ class Client(discord.Client):
             with suppress(discord.HTTPException):
                 places.append(await self.create_dm(discord.Object(int(user))))
         for place in places:
-            with suppress(discord.HTTPException):  # Wick may not read everywhere
+            with suppress(discord.Forbidden, discord.NotFound):  # Wick may not read everywhere
                 after = discord.Object(since)
                 history = place.history(limit=MAX_MISSED, after=after, oldest_first=False)
                 missed += [message async for message in history]
@@ -155,10 +159,13 @@ class Client(discord.Client):
         # Discord allows three seconds, so this comes first. The reply takes its place.
         known = self._channel.door.role_of(str(interaction.user.id))
         await interaction.response.defer(thinking=True, ephemeral=not known)
+        for stale in [key for key, earlier in self._deferred.items() if earlier.is_expired()]:
+            del self._deferred[stale]
         anchor = f"interaction:{interaction.id}"
         self._deferred[anchor] = interaction
         taken = await self._channel.receive(_from_interaction(interaction, text, anchor))
-        if not taken and self._deferred.pop(anchor, None):
+        if not taken and anchor in self._deferred:
+            del self._deferred[anchor]
             await interaction.edit_original_response(content="This Wick is private.")
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:

@@ -43,11 +43,10 @@ class DiscordPlatform(Platform):
         self._deferred: dict[str, discord.Interaction] = {}  # commands that wait for their reply
 
     async def listen(self) -> None:
-        await self.close()
-        self._client = Client(self.channel, self._deferred)
-        with _explained():
-            await self._client.login(self.channel.config["token"])
-            await self._client.connect()
+        async with Client(self.channel, self._deferred) as self._client:
+            with _explained():
+                await self._client.login(self.channel.config["token"])
+                await self._client.connect()
 
     async def check(self) -> str:
         async with Client(self.channel, {}) as client:
@@ -59,9 +58,8 @@ class DiscordPlatform(Platform):
             return f"it is {client.user}."
 
     async def close(self) -> None:
-        client, self._client = self._client, None
-        if client:
-            await client.close()
+        if self._client:
+            await self._client.close()
 
     async def download(self, media: Media) -> bytes:
         async with http.session("", 120) as session, session.get(media.source) as response:
@@ -74,9 +72,9 @@ class DiscordPlatform(Platform):
         with _explained():
             if (waiting := self._deferred.get(message.anchor)) and not waiting.is_expired():
                 with suppress(discord.NotFound):
-                    sent = await waiting.edit_original_response(**content)
-                    del self._deferred[message.anchor]
-                    return str(sent.id)
+                    id = await self._fill_in(waiting, content)
+                    self._deferred.pop(message.anchor, None)
+                    return id
             self._deferred.pop(message.anchor, None)
             room = self._room(message.room)
             if message.anchor.isdecimal():
@@ -84,6 +82,18 @@ class DiscordPlatform(Platform):
                 content["reference"] = asked.to_reference(fail_if_not_exists=False)
             # A preview would have Discord fetch any address that the model was led to write.
             return str((await room.send(**content, nonce=message.nonce, suppress_embeds=True)).id)
+
+    async def _fill_in(self, deferred: discord.Interaction, content: dict[str, Any]) -> str:
+        """As `edit_original_response`, which has no way to keep previews off."""
+        route = discord.http.Route(
+            "PATCH",
+            "/webhooks/{webhook_id}/{webhook_token}/messages/@original",
+            webhook_id=deferred.application_id,
+            webhook_token=deferred.token,
+        )
+        flags = discord.MessageFlags(suppress_embeds=True)
+        with discord.http.handle_message_parameters(**content, flags=flags) as request:
+            return str((await self._connected().http.request(route, json=request.payload))["id"])
 
     async def edit(self, id: str, message: Outgoing) -> None:
         with _explained():

@@ -19,14 +19,19 @@ class PairingCommands(Group):
         if not self.turn.private:
             raise UserError("Others would see the code here. Ask in the terminal or the web UI.")
         if args.text.lower() not in ("", "owner", "guest"):
-            raise UserError("Send a code to Wick in the chat app. Here, `/pair` makes a new one.")
+            raise UserError(
+                "You are already the owner here. A code is for a chat app where Wick does not "
+                "know you yet, and `/pair` makes a new one."
+            )
         apps = [
             slot.instance
             for slot in self.manager.plugins.running("channel")
             if isinstance(slot.instance, RelayChannel) and slot.instance.two_way
         ]
         if not apps:
-            raise UserError("No chat app is on yet. /channels lists them.")
+            raise UserError(
+                "No chat app is running. They run in `wick` or `wick serve`; see /channels."
+            )
         guest = args.text.lower() == "guest"
         code = pairing.Pairing(self.manager).issue("guest" if guest else "owner")
         ways = bullets(f"**{app.name}:** {app.platform.how_to_pair(code)}" for app in apps)

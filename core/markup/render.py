@@ -132,7 +132,7 @@ class _Layout:
 def _table(node: "Node") -> str:
     """Columns lined up for a fixed-width font."""
     plain = _Layout(tags=False)
-    rows = [[plain.of(cell) for cell in row.children] for part in node.children for row in part]
+    rows = [[plain.of(cell) for cell in row.children] for row in node.walk() if row.type == "tr"]
     widths = [min(max(map(len, column)), WIDEST_COLUMN) for column in zip(*rows, strict=True)]
     rows.insert(1, ["─" * width for width in widths])
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

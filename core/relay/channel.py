@@ -4,11 +4,16 @@ import asyncio
 import secrets
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import ClassVar
+
+import msgspec
 
 from core.base.errors import UserError, describe
 from core.base.logs import log, log_exception
+from core.base.redaction import map_strings
 from core.base.tasks import background, in_thread
+from core.base.text import encodable
 from core.channel import Address, Announcement, Channel, NotNow, Options, Run
 from core.relay.door import Door
 from core.relay.intake import take_in
@@ -16,10 +21,12 @@ from core.relay.ledger import Ledger
 from core.relay.platform import Incoming, Outgoing, Platform, RateLimited
 from core.relay.reply import Reply
 from core.relay.sending import Sender, digest
+from core.runtime import commands
 from core.turn import OWNER
 
 BUTTON_BYTES = 64  # the least that a platform lets a button carry
 INTERRUPTED = "Wick was stopped before it could answer your last message. /retry asks again."
+INTERRUPTED_COMMAND = "Wick was stopped during your last command, so it may not have finished."
 
 
 class RelayChannel(Channel):
@@ -65,14 +72,16 @@ class RelayChannel(Channel):
             if run is None:
                 self.start_task(self._answer(message))
             elif run not in self.manager.router.runs:
+                text = INTERRUPTED_COMMAND if commands.parse(message.text) else INTERRUPTED
                 with self.manager.db.transaction():
-                    self.postpone(f"{run}:end", Outgoing(message.room, INTERRUPTED))
+                    self.postpone(f"{run}:end", Outgoing(message.room, text))
                     self.ledger.finish(message)
 
     async def receive(self, message: Incoming) -> bool:
         """Whether a turn will answer it. Once this returns, the platform may forget it."""
         if not message.addressed:
             return False
+        message = msgspec.convert(map_strings(msgspec.to_builtins(message), encodable), Incoming)
         # `owners` may have been edited by hand. Apart, because that may restart this channel.
         await asyncio.shield(background(self.manager.refresh(), "refresh"))
         if self.door.code_in(message) or not self.door.role_of(message.sender):
@@ -93,8 +102,10 @@ class RelayChannel(Channel):
                 log(self.name, f"A notice could not be sent: {describe(error)}")
 
     async def _answer(self, message: Incoming) -> None:
+        # Nothing overtakes a slow download, except commands: /stop must not wait.
+        in_order = nullcontext() if commands.parse(message.text) else self._arrivals[message.room]
         try:
-            async with self._arrivals[message.room]:  # a slow download lets nothing overtake it
+            async with in_order:
                 run = await self._start_turn(message)
         except Exception as error:
             log_exception(self.name, error)

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from core.base.errors import UserError
 from core.base.logs import log
 from core.relay.pairing import Pairing, Role
 from core.relay.platform import Incoming
@@ -32,13 +33,17 @@ class Door:
         roles: tuple[Role, ...] = ("owner", "guest")
         return next((role for role in roles if user in self.listed(role)), None)
 
-    def pair(self, user: str, code: str) -> Role | None:
-        """Add `user` to the settings if the code is right."""
-        role = self._pairing.redeem(f"{self._channel.name}:{user}", code)
-        if role and user not in self.listed(role):
-            self._channel.config.set(f"{role}s", [*self.listed(role), user])
-            log(self._channel.name, f"{user} paired as {role}.")
-        return role
+    def pair(self, user: str, code: str) -> str:
+        """Add `user` to the settings, and give what to tell them. Empty if the code is wrong."""
+        if not (role := self._pairing.redeem(f"{self._channel.name}:{user}", code)):
+            return ""
+        try:
+            self._channel.config.set(f"{role}s", list(dict.fromkeys([*self.listed(role), user])))
+        except UserError as error:
+            log(self._channel.name, f"{user} could not be paired: {error}")
+            return "The code is right, but I cannot save that. Wick's log says why."
+        log(self._channel.name, f"{user} paired as {role}.")
+        return WELCOME[role]
 
     def code_in(self, message: Incoming) -> str:
         """The pairing code that a direct message offers, if any."""
@@ -51,8 +56,8 @@ class Door:
         user, unclaimed = message.sender, not self.listed("owner")
         if code := self.code_in(message):
             was_open = self._pairing.may_try(f"{self._channel.name}:{user}")
-            if role := self.pair(user, code):
-                return WELCOME[role]
+            if welcome := self.pair(user, code):
+                return welcome
             if was_open or (unclaimed and self._is_new(f"{user} with a code")):
                 return f"That code is wrong or has run out. {HOW_TO_PAIR}"
         elif self._is_new(user) and unclaimed and not message.group:

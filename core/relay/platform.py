@@ -117,5 +117,5 @@ class Platform(ABC):
         return True
 
     def how_to_pair(self, code: str) -> str:
-        """One sentence of Markdown. Empty if nobody can write to Wick here."""
+        """What to do with `code`, in Markdown."""
         return f"send `/pair {code}` to Wick there."

@@ -26,7 +26,7 @@ PATIENCE = 10.0  # seconds; a longer wait is left to the outbox
 TRIES = 3
 OVERALL_GAP = 1 / 25  # between any two requests, whatever their rooms
 MAX_BUTTONS = 12
-LONG_TEXT = 10_000  # is split in a thread
+LONG_TEXT = 1000  # is split in a thread
 
 
 def digest(*parts: object) -> str:

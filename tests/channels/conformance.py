@@ -122,7 +122,7 @@ class Conformance:
         else:
             await pocket.sees("This Wick is private")
             await pocket.say(f"/pair {code.lower()}")
-            await pocket.sees("Paired")
+        await pocket.sees("Paired")
         await pocket.say("/status")
         await pocket.sees("Context")
         assert pocket.wick.manager.config.written(f"channels.{app.name}.owners") == [app.owner]

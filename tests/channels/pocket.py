@@ -43,6 +43,7 @@ class Pocket:
     async def start(self, *modules, state="running", config=None, clock=None, **settings):
         app = self.app
         settings = {"owners": [app.owner], "guests": [app.guest], **app.settings(), **settings}
+        app.allowed = settings["owners"] + settings["guests"]
         self.wick.install("shed.py", TOOLS)
         config = {"channels": {app.name: settings}, **(config or {})}
         await self.wick.start("shed", *modules, channels=[app.name], config=config, clock=clock)

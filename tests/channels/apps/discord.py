@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from collections import defaultdict
 
 import discord
@@ -112,7 +111,7 @@ class Discord(App):
         else:
             member = {"user": person(user), "roles": [], "flags": 0}
             event |= {"member": member, "guild_id": GUILD, "channel": {"id": room}}
-        self.interactions[id] = {"room": room, "made": time.monotonic()}
+        self.interactions[id] = {"room": room, "user": user}
         await self._dispatch("INTERACTION_CREATE", event)
         return self.interactions[id]
 

@@ -4,6 +4,7 @@ Such clients send the whole conversation every time. One that goes on from Wick'
 the same hidden chat again, so that the prompt still only grows at its end.
 """
 
+import asyncio
 import base64
 import hashlib
 import secrets
@@ -14,6 +15,7 @@ from aiohttp import web
 
 from core import events
 from core.base.errors import UserError
+from core.base.redaction import redact
 from core.base.tasks import in_thread
 from core.channel import plain_text
 from core.data import attachments
@@ -21,7 +23,7 @@ from core.messages import Attachment, Message
 from core.turn import Options, Run
 
 from .rest import failure
-from .site import MAX_JSON_WITH_FILE, SITE, Site, problem, read, reply
+from .site import MAX_JSON_WITH_FILE, SITE, Refusal, Site, read, reply
 
 MODEL = "wick"
 MAX_MESSAGES = 5000
@@ -75,7 +77,21 @@ async def models(request: web.Request) -> web.Response:
 
 @routes.post("/v1/chat/completions")
 async def complete(request: web.Request) -> web.StreamResponse:
-    site, asked = request.app[SITE], await read(request, _Asked, MAX_JSON_WITH_FILE)
+    try:
+        return await _complete(request, await read(request, _Asked, MAX_JSON_WITH_FILE))
+    except UserError as error:
+        # In OpenAI's shape, or its clients would show no reason.
+        response = reply(_error(str(error)), error.status if isinstance(error, Refusal) else 400)
+        response.headers["X-Should-Retry"] = "false"  # tools may already have run
+        return response
+
+
+def _error(message: str) -> dict[str, Any]:
+    return {"error": {"message": redact(message), "type": "wick_error"}}
+
+
+async def _complete(request: web.Request, asked: _Asked) -> web.StreamResponse:
+    site = request.app[SITE]
     if asked.messages[-1].role != "user":
         raise UserError("The last message must be the user's. Wick runs its own tools.")
     *before, last = [said for said in asked.messages if said.role in ("user", "assistant")]
@@ -91,20 +107,26 @@ async def complete(request: web.Request) -> web.StreamResponse:
     )
     now = int(site.manager.clock.time())
     head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "model": MODEL, "created": now}
+    watcher = site.channel.start_task(_stop_on_hang_up(request, run))
     try:
-        response = await (
-            _streamed(request, run, head, asked) if asked.stream else _whole(run, head)
-        )
+        answering = _streamed(request, run, head, asked) if asked.stream else _whole(run, head)
+        response = await answering
     finally:
+        watcher.cancel()
         if not run.outcome:
-            run.cancel()  # hanging up is how these clients say "stop"
+            run.cancel()
     if run.outcome and run.outcome.status == "answered":
         _remember(site, [*before, last, _Said("assistant", run.outcome.text)], run.turn.chat)
     if response is None:
-        refusal = failure(site, run)
-        response = problem(refusal.status, str(refusal))
-        response.headers["X-Should-Retry"] = "false"  # its tools may already have run
+        raise failure(site, run)
     return response
+
+
+async def _stop_on_hang_up(request: web.Request, run: Run) -> None:
+    """Hanging up is how these clients say "stop"."""
+    while request.transport:
+        await asyncio.sleep(0.25)
+    run.cancel()
 
 
 async def _whole(run: Run, head: dict[str, Any]) -> web.StreamResponse | None:
@@ -144,7 +166,7 @@ async def _streamed(
     if (outcome := await run.wait()).status != "answered":
         if not response.prepared:
             return None
-        await write({"error": {"message": outcome.reason, "type": "server_error"}})
+        await write(_error(outcome.reason))
         return response
     await chunk({}, "stop")
     if asked.stream_options and asked.stream_options.include_usage:

@@ -96,10 +96,17 @@ class Progress:
         if self.is_command:
             if any(directive.type == "chat.open" for directive in outcome.directives):
                 return None
-            parts[:0] = [text_part(outcome.text)] if outcome.text else []
+            parts[:0] = [text_part(text)] if (text := self._unstored(outcome.text)) else []
             if outcome.reason:
                 parts.append(notice_part(outcome.reason, failed=outcome.status == "failed"))
-        elif not parts:
+        if not parts and (outcome.text or not self.is_command):
             return None
         aside = {"key": f"a{self.run.id}", "kind": "aside", "time": self._time, "parts": parts}
         return {**aside, "command": entry.get("command", "")}
+
+    def _unstored(self, answer: str) -> str:
+        """A command's answer, less a reply that it added to the chat, such as a greeting."""
+        last = next(self._manager.chats.backwards(self.run.turn.chat), None)
+        if last and last.role == "assistant" and f"{answer}\n".startswith(f"{last.text}\n"):
+            return answer.removeprefix(last.text).strip()
+        return answer

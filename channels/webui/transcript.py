@@ -40,6 +40,7 @@ def entries(manager: "Manager", messages: Iterable[Message]) -> list[Entry]:
     found: list[Entry] = []
     calls: dict[str, Part] = {}
     asked = 0  # the user's message that the next reply answers
+    scope = ""  # a change of it, as to a character, is a change of speaker
     for message in messages:
         branches = manager.chats.children(message.chat, message.parent)
         head = {"id": message.id, "time": message.time, "parts": []}
@@ -52,12 +53,15 @@ def entries(manager: "Manager", messages: Iterable[Message]) -> list[Entry]:
             if call := calls.get(message.call_id):
                 call.update(state="done" if message.ok else "failed", result=_cut(message.text))
         else:
-            if not found or found[-1]["kind"] != "reply" or len(branches) > 1:
+            speaker = message.scope if message.role == "assistant" else scope
+            if not found or found[-1]["kind"] != "reply" or len(branches) > 1 or speaker != scope:
                 # The same key as while it streamed, so that the page keeps what it has drawn.
                 found.append({"key": f"r{message.parent}", "kind": "reply", **head, "asked": asked})
+                asked = 0
             found[-1]["parts"] += _parts(manager, message, calls)
             if message.role == "assistant":
                 found[-1].update(time=message.time, model=message.model, sender=message.sender)
+        scope = message.scope if message.role in ("user", "assistant") else scope
         if found:
             found[-1]["last"] = message.id
     return found

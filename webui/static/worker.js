@@ -2,7 +2,7 @@
 
 const AWAY = `<!doctype html><html lang="en"><meta charset="utf-8"><title>Wick</title>
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
-<meta http-equiv="refresh" content="5">
+<script>setTimeout(() => location.reload(), 3000)</script>
 <body style="font: 1rem/1.6 system-ui; text-align: center; padding: 30vh 1.5rem 0">
 <h1 style="font-size: 1.4rem">Wick is out of reach</h1>
 <p>What you typed is kept. This page tries again by itself.</p>`;

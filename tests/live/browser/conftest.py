@@ -25,7 +25,7 @@ PHONE = {
     "is_mobile": True,
     "has_touch": True,
 }
-PATIENCE = 30_000  # milliseconds
+PATIENCE = int(os.environ.get("PATIENCE", 30_000))  # milliseconds
 
 
 class Ui:
@@ -48,14 +48,16 @@ class Ui:
 
     @property
     def url(self):
-        return self.channel.location.url
+        return f"http://127.0.0.1:{self.channel.location.port}"
 
-    async def open(self, address="", *, phone=None, beside=None, login=True, **options):
-        """A page in a browser of its own, or another tab `beside` a page."""
+    async def open(self, address="", *, phone=None, beside=None, login=True, now=None, **options):
+        """A page in a browser of its own, or another tab `beside` a page. `now` sets its clock."""
         size = PHONE if (self.phone if phone is None else phone) else DESKTOP
         options = {"locale": "en-GB", "timezone_id": "UTC", **size, **options}
         context = beside.context if beside else await self.browser.new_context(**options)
         context.set_default_timeout(PATIENCE)
+        if now:
+            await context.clock.set_system_time(now)
         page = await context.new_page()
         page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
         page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))

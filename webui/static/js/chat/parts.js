@@ -65,14 +65,27 @@ function tool({ name, args, state, result }) {
     `.tool.${state}`,
     [
       picture ? icon(picture) : h("span.spinner"),
-      h("span.tool-name", label(name)),
+      h("span.tool-name", { title: name }, toolTitle(name)),
       h("span.tool-gist", gist.join(" · ").slice(0, 160)),
       h("span.unseen", said),
     ],
-    h("p.caption", "Arguments of ", h("code", name)),
-    verbatim(args),
-    result !== undefined && [h("p.caption", "Result"), verbatim(result || "(nothing)")],
+    argumentList(args),
+    result !== undefined && h(".result", h("p.caption", "Result"), verbatim(result || "(nothing)")),
   );
+}
+
+/** `tasks_add` as "Tasks: add". */
+function toolTitle(name) {
+  const [module, ...rest] = name.split("_");
+  return [label(module), rest.join(" ")].filter(Boolean).join(": ");
+}
+
+function argumentList(args, spell = (text) => text) {
+  const rows = Object.entries(args).map(([name, value]) => [
+    h("dt", spell(name)),
+    h("dd", verbatim(spell(value && typeof value === "string" ? value : JSON.stringify(value, null, 2)))),
+  ]);
+  return rows.length && h("dl.arguments", rows);
 }
 
 function approval({ name, args, reason, code, once }, chat) {
@@ -83,7 +96,7 @@ function approval({ name, args, reason, code, once }, chat) {
     ".approval",
     { role: "group", "aria-label": "Approval" },
     h(".approval-head", h(".badge", icon("shield")), h("div", h("strong", "May I run ", h("code", name), "?"), h("p.soft", reason))),
-    verbatim(spelledOut(JSON.stringify(args, null, 2))),
+    argumentList(args, spelledOut),
     h(
       ".buttons",
       button("once", "Allow once", ".primary"),
@@ -95,5 +108,5 @@ function approval({ name, args, reason, code, once }, chat) {
 
 /** Characters that cannot be seen could hide part of a call from the person who approves it. */
 function spelledOut(text) {
-  return text.replace(/(?![\n ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu, (found) => `\\u{${found.codePointAt(0).toString(16)}}`);
+  return text.replace(/(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu, (found) => `\\u{${found.codePointAt(0).toString(16)}}`);
 }

@@ -75,3 +75,11 @@ export function overflow(panel, parts, about) {
   const more = { title: "Options", "aria-haspopup": "menu", "data-key": `options ${keyOf(parts[0])}` };
   return iconButton("more", `Options for ${about}`, (event) => menu(event.currentTarget, items), more);
 }
+
+/** The buttons beside a heading. Rare and destructive ones go into a menu. */
+export function headingButtons(panel, parts, about = "this") {
+  const isCrowded = parts.length > 3 || (parts.length > 1 && parts.some(({ tone }) => tone === "danger"));
+  const shown = parts.filter(({ tone }, at) => !isCrowded || tone === "primary" || (!at && tone !== "danger"));
+  const rest = parts.filter((part) => !shown.includes(part));
+  return parts.length && h(".buttons", shown.map((part) => button(panel, part)), rest.length && overflow(panel, rest, about));
+}

@@ -6,7 +6,7 @@ import { label } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { prose } from "../lib/prose.js";
 import { go, href } from "../lib/router.js";
-import { button, keyOf, linkAttributes, perform } from "./actions.js";
+import { headingButtons, keyOf, linkAttributes, perform } from "./actions.js";
 import { inputs } from "./fields.js";
 import { heatMap } from "./heatmap.js";
 import { section } from "./section.js";
@@ -64,7 +64,7 @@ export const BLOCKS = {
       link.href = href("panel", panel.name, new URLSearchParams(link.getAttribute("href")));
       link.removeAttribute("target");
     }
-    const buttons = actions.length && h(".buttons", actions.map((action) => button(panel, action)));
+    const buttons = headingButtons(panel, actions, title);
     const heading = (title || buttons) && h(".heading-row", title && h("h2", title), buttons);
     return h(`section.block.document${title ? ".titled" : ""}`, heading, text);
   },

@@ -3,15 +3,17 @@
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { session } from "../lib/storage.js";
-import { button, keyOf, linkAttributes, overflow, perform, routeUrl } from "./actions.js";
+import { button, headingButtons, keyOf, linkAttributes, overflow, perform, routeUrl } from "./actions.js";
 
 export function section(panel, { title, items = [], empty, actions = [], layout = "list", folded }) {
-  const buttons = actions.length && h(".buttons", actions.map((action) => button(panel, action)));
-  const hasLeads = items.some((item) => item.lead);
+  const buttons = headingButtons(panel, actions, title);
+  const longestLead = items.reduce((most, { lead = "" }) => Math.max(most, lead.length), 0);
+  const hasLeads = longestLead > 0;
   const hasTicks = items.some((item) => item.toggle);
   const body = items.length
     ? h(`ul.items.${layout}`, items.map((item) => row(panel, item, layout, { hasLeads, hasTicks })))
     : empty && h("p.nothing", empty);
+  if (hasLeads) body.style.setProperty("--lead", `${Math.min(longestLead, 12)}ch`);
   if (folded) {
     const key = `unfolded.${panel.name}.${title}`;
     const summary = h("summary", { "data-key": key }, h("h2", title ?? "More"), items.length && h("span.count", String(items.length)), icon("down"));
@@ -25,7 +27,7 @@ export function section(panel, { title, items = [], empty, actions = [], layout 
 function row(panel, item, layout, { hasLeads, hasTicks }) {
   const { title, detail, lead, tags = [], done, toggle, actions = [], link, image, indent = 0 } = item;
   // A row shows only its main action, so that a long list stays calm.
-  const shown = actions.filter((action, at) => layout === "highlight" || action.tone === "primary" || (actions.length === 1 && !at && action.tone !== "danger"));
+  const shown = actions.filter((action) => layout === "highlight" || action.tone === "primary" || (actions.length === 1 && action.tone !== "danger"));
   const rest = actions.filter((action) => !shown.includes(action));
   const element = h(
     `li.item${done ? ".done" : ""}${link ? ".linked" : ""}`,

@@ -26,6 +26,7 @@ _EXAMPLE = "`/calendar add Dentist friday 2-3pm`"
 _ABOUT_AN_EVENT = re.compile(
     r"\b(?:cancel|mov|push|shift|skip|delet|remov|renam|chang|when|where|what time|call off)", re.I
 )
+_A_DATE = re.compile(r"\b(?:\w{3,6}day|tomorrow|tonight) (?:at |from )?\d", re.I)
 # What each `/calendar VERB EVENT VALUE` changes.
 _CHANGES = {"move": "phrase", "rename": "title", "place": "place", "alert": "alert"}
 
@@ -37,15 +38,17 @@ class Calendar(core.module.Module):
     on_demand = True
     hints = (
         "calendar|agenda|diary|appointments?|appts?|meetings?|events?|reservation|bookings?",
-        "(?:re)?schedule|postpone|pencil|double-booked|clash(?:es)?|block (?:out|off)",
-        "(?:am i|are we) (?:free|busy|available|booked|doing)|free (?:slot|time)|any plans",
+        "(?:re)?schedule|postpone|pencil|double-booked|clash(?:es)?|block (?:out|off|\\w+ hours?)",
+        "(?:am i|are we) (?:free|busy|available|booked|doing)|free (?:slot|time|hour|day)|(?:any|have) plans",
         r"what(?:'s|’s| is|s) (?:on|happening|planned|coming up)",
         "(?:what|anything) (?:do i have|have i got)",
+        "(?:day|week|weekend|month|morning|afternoon) look(?:s|ing)?|how (?:busy|full)",
         r"(?:have|got) anything|anything (?:on|planned)",
         "(?:when|what time)(?:'s|’s| is) (?:my|our|the)",
         r"(?:dentist|doctor|lunch|dinner|coffee|drinks|party|class|interview|flight|birthday|wedding"
         r"|haircut|concert|call|standup|holiday|vacation)\b.{0,40}?"
         r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|tonight|\d\d?(?::\d\d|[ap]m|st|nd|rd|th)?)",
+        r"(?:today|tonight|tomorrow)['’]s (?!weather|news|date)\w+|conference|(?:we're|i'm) away",
         r"(?:move|push|cancel) (?:my|our|the) \d[\w:]*",
     )
     settings = {
@@ -93,7 +96,9 @@ class Calendar(core.module.Module):
             self.start_task(self._exchange.refresh(int(id)))
 
     async def on_hint(self, text: str) -> bool:
-        """For "cancel the dentist", when an event is called Dentist."""
+        """For "Kim on monday at 6", and "cancel the dentist" if an event is called Dentist."""
+        if _A_DATE.search(text) and not re.search("(?i)remind|task|to-?do", text):
+            return True
         if not _ABOUT_AN_EVENT.search(text):
             return False
         said = set(re.findall(r"\w{4,}", fold(text)))

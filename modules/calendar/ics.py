@@ -28,6 +28,7 @@ DAY = 86400
 Part = Any  # a VEVENT or a VTIMEZONE
 _FAULTS = (ValueError, KeyError, TypeError, AttributeError, OverflowError, IndexError)
 _STAMP = re.compile(r"^DTSTAMP.*\n", re.M)
+_OUTLOOK_ZONE = re.compile(r'(TZID[:=]"?)(Customized Time Zone(?: \d+)?)')
 _HEAD = "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//Wick//Calendar//EN\r\n"
 _FOOT = "END:VCALENDAR\r\n"
 
@@ -79,12 +80,22 @@ def _calendars(data: bytes) -> list[Any]:
     if text.upper().count("\nBEGIN:VEVENT") > MAX_EVENTS:
         raise UserError(f"That calendar has over {MAX_EVENTS:,} events, which is the limit.")
     try:
-        calendars = icalendar.Calendar.from_ical(text.encode(), multiple=True)
+        calendars = icalendar.Calendar.from_ical(_own_zone_names(text).encode(), multiple=True)
         if not [each.walk() for each in calendars]:
             raise ValueError("a BEGIN has no END")
     except (*_FAULTS, RecursionError) as error:
         raise UserError(f"That calendar cannot be read: {clip(str(error), 200)}") from None
     return calendars
+
+
+def _own_zone_names(text: str) -> str:
+    """Outlook gives different zones one name, and icalendar remembers zones by their names."""
+    names = {}
+    for block in text.split("BEGIN:VTIMEZONE")[1:]:
+        rules_text = block.partition("END:VTIMEZONE")[0]
+        if found := _OUTLOOK_ZONE.search(rules_text):
+            names[found[2]] = f"Custom {_digest(rules_text)[:8]}"
+    return _OUTLOOK_ZONE.sub(lambda found: found[1] + names.get(found[2], found[2]), text)
 
 
 def _in_calendar_zone(part: Part, zone: object) -> Part:
@@ -175,6 +186,7 @@ def components(event: Event, begin: float, end: float) -> list[Part]:
     return [part for part in _query(event.ical).between(*span) if not _cancelled(part)]
 
 
+@lru_cache(maxsize=1000)
 def expand(event: Event, begin: float, end: float, zone: tzinfo) -> list[Occurrence]:
     found = []
     for part in components(event, begin, end):

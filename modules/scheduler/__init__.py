@@ -39,11 +39,12 @@ class Scheduler(core.module.Module):
     guests = True
     on_demand = True
     hints = (
-        "reminders|(?:my|the|that|this|\\w+'s) (?:\\w+ ){0,3}(?:reminder|alarm|timer)|alarms",
-        "snooze|(?:stop|quit|no longer|don'?t) (?:remind|nagg?|ping)(?:ing)?|reminding me",
+        "(?<!a )(?:reminder|alarm|timer)s?|remind me (?:again|later)|more minutes",
+        "put (?:it|that) off|snooze|(?:stop|quit|no longer|don'?t) (?:remind|nagg?|ping)(?:ing)?|reminding me",
         "(?:scheduled|recurring|automatic|background) (?:tasks?|jobs?)|cron(?: ?jobs?)?|scheduled",
         r"(?:every|each) (?:\w+ )?(?:\w*days?|morning|evening|night|week|month|hours?|minutes)",
-        "daily|nightly|hourly|weekly|weekdays|mornings",
+        "daily|nightly|hourly|weekly|weekdays|mornings|(?:mon|tues|wednes|thurs|fri|satur|sun)days",
+        "and (?:tell me|let me know|report back|message me)",
         r"(?:tomorrow|tonight|later|at \d[\d:]*(?: ?[ap]m)?|in \w+ (?:hours?|minutes)),? "
         "(?:check|look|search|summari[sz]e|send me|tell me|run|fetch)",
     )
@@ -100,6 +101,8 @@ class Scheduler(core.module.Module):
     def _on_news(self, topic: str, _: object) -> None:
         if topic == "settings":
             self._delivery.follow_zone()
+        elif topic == "change":
+            self._runner.stop_deleted()
 
     async def on_background(self) -> None:
         if self.manager.launch.mode == "serve":
@@ -173,7 +176,7 @@ class Scheduler(core.module.Module):
                 return None  # the tool says what is wrong
         elif call.name != "scheduler_task":
             return None
-        if self.turn.root.chat == self._runner.chat:
+        if self._runner.is_running(self.turn):
             return Refuse("A scheduled task cannot schedule tasks.")
         if call.arguments.get("allow"):
             return Ask("The task could then use the tools in `allow` unasked.", every_time=True)
@@ -306,8 +309,9 @@ class Scheduler(core.module.Module):
         return receipt
 
     @action
-    async def tick(self, reminder: str, ahead: bool = False) -> str:
-        return self._desk.done(reminder, ahead)
+    async def tick(self, reminder: str, at: float = 0) -> str:
+        timer = self._desk.find(reminder).regular
+        return self._desk.done(reminder, ahead=bool(timer and timer.due == at))
 
     @action
     async def nap(self, reminder: str) -> str:

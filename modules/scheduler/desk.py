@@ -237,6 +237,8 @@ class Desk:
         with self._module.undoable(f"Paused {_name(reminder)}") as change:
             start = each.next if each.next and not reminder.repeat else reminder.start
             self._book.update(reminder.id, paused=True, start=start)
+            if each.last and each.last.state == "queued":
+                self._book.mark(each.last, "silent", "It was paused before it began.")
             self._book.silence(reminder.id)
         return change.label
 

@@ -26,26 +26,34 @@ class Runner:
         self._delivery = delivery
         self._work = asyncio.Event()
         self.wake = self._work.set
-        self.chat = ""  # that of the task being run
+        self._current: tuple[int, Turn] | None = None  # the task being run
+
+    def is_running(self, turn: Turn) -> bool:
+        """Whether `turn` is a scheduled task's, or works for one."""
+        return bool(self._current and self._current[1].chat == turn.root.chat)
+
+    def stop_deleted(self) -> None:
+        if self._current and not self._book.get(self._current[0]):
+            self._manager.router.stop(self._current[1].chat)
 
     async def serve(self) -> None:
         while run := self._book.oldest("running"):
             self._finish(run, "interrupted")
         while True:
             self._work.clear()
-            while run := self._book.oldest("queued"):
+            while not self._manager.ending.is_set() and (run := self._book.oldest("queued")):
                 await self._run(run)
             await self._work.wait()
 
     async def _run(self, run: Run) -> None:
         task = self._book.get(run.reminder)
-        if task is None or (task.paused and run.note):
-            return self._book.mark(run, "silent", "It was stopped before it began.")
+        if task is None:
+            return self._book.mark(run, "silent", "It was deleted before it began.")
         self._book.mark(run, "running", run.note)  # from here on, a crash is reported
         maker, approvals = task.maker, self._manager.agent.approvals
         options = Options(unattended=True, grants=maker.grants, tools=maker.tools)
         work = self._manager.router.submit_apart(maker.turn(), PROMPT + task.text, options)
-        self.chat = work.turn.chat
+        self._current = task.id, work.turn
         minutes = self._module.config["task_minutes"]
         try:
             if maker.tainted:
@@ -55,6 +63,7 @@ class Runner:
             return self._finish(run, "failed", f"It was stopped after {minutes:g} minutes.")
         finally:
             work.cancel()
+            self._current = None
         if approvals.tainted(work.turn):
             self._taint_destination(task)
         self._finish(run, *self._result(outcome))

@@ -88,7 +88,7 @@ class Views:
         ]
         return blocks + [each for each in sections if each.items or each is ahead]
 
-    def _row(self, each: Standing) -> Item:
+    def _row(self, each: Standing, whole: bool = False) -> Item:
         reminder, which = each.reminder, {"reminder": f"#{each.reminder.id}"}
         actions = []
         if self._open(each):
@@ -96,14 +96,8 @@ class Views:
                 Action("Done", "tick", which, tone="primary"),
                 Action("Snooze", "nap", which),
             ]
-        actions.append(Action("Edit", "edit", which, self._fields(each)))
-        if each.active:
-            step = "resume" if reminder.paused else "pause"
-            actions.append(Action(step.title(), step, which))
-        actions += [
-            Action("Run now", "run", which),
-            Action("Delete", "delete", which, tone="danger"),
-        ]
+        if whole or not actions:
+            actions += self._changes(each)
         return Item(
             reminder.text,
             self._desk.timing(each),
@@ -111,6 +105,18 @@ class Views:
             actions=actions,
             link=Link(query={"id": str(reminder.id)}),
         )
+
+    def _changes(self, each: Standing) -> list[Action]:
+        reminder, which = each.reminder, {"reminder": f"#{each.reminder.id}"}
+        actions = [Action("Edit", "edit", which, self._fields(each))]
+        if each.active:
+            step = "resume" if reminder.paused else "pause"
+            actions.append(Action(step.title(), step, which))
+        actions += [
+            Action("Run now", "run", which),
+            Action("Delete", "delete", which, tone="danger"),
+        ]
+        return actions
 
     def _fields(self, each: Standing) -> list[Field]:
         reminder, plugins, rule = each.reminder, self._manager.plugins, each.reminder.rule
@@ -141,7 +147,11 @@ class Views:
     def _detail(self, each: Standing) -> list[Block]:
         runs = [self._run(run) for run in self._book.runs(each.reminder.id)]
         return [
-            Section(each.reminder.noun.capitalize(), [self._row(each)], actions=[Link("Back")]),
+            Section(
+                each.reminder.noun.capitalize(),
+                [self._row(each, whole=True)],
+                actions=[Link("Back")],
+            ),
             Section("Recent runs", runs, "It has not run yet."),
         ]
 
@@ -159,8 +169,7 @@ class Views:
                 at, done = shown
                 # Only the next time can be ticked off ahead.
                 tickable = not done and (each.waiting or at == each.next)
-                ahead = not ((each.waiting and each.last and at == each.last.due) or each.again)
-                args = {"reminder": f"#{each.reminder.id}", "ahead": ahead}
+                args = {"reminder": f"#{each.reminder.id}", "at": at}
                 toggle = Action("Done", "tick", args, module="scheduler") if tickable else None
                 lead = f"{self._manager.local(at):%H:%M}"
                 item = Item(each.reminder.text, lead=lead, done=done, toggle=toggle)

@@ -75,6 +75,16 @@ async def test_files_as_they_are_really_saved(w, data):
     assert await listed(w) == EXPECTED["google"]
 
 
+async def test_outlook_zones_of_one_name_stay_apart(w):
+    data = (SAMPLES / "outlook.ics").read_bytes()
+    upload(w, data)
+    upload(
+        w,
+        data.replace(b"UID:04", b"UID:05").replace(b"-0700", b"-0400").replace(b"-0800", b"-0500"),
+    )
+    assert (await listed(w))[:2] == ["Thu 19 Mar 13:00–14:00: Review", EXPECTED["outlook"][0]]
+
+
 async def test_a_newer_file_updates_and_an_older_one_keeps_an_edit(w):
     upload(w, GOOGLE)
     assert "1 updated" in upload(w, GOOGLE.replace(b"20260312T1", b"20260313T1"))

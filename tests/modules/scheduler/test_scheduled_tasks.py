@@ -80,6 +80,17 @@ async def test_one_that_hangs_is_stopped(w):
     await until(lambda: not w.manager.router.runs)
 
 
+async def test_deleting_one_stops_it(w):
+    await w.say("/schedule in 1h, think")
+    w.model.script(Chunks([asyncio.Event()]))
+    await w.tick(3600)
+    await until(lambda: w.model.requests)
+    await w.say("/reminders delete 1")
+    await until(lambda: state(w) == "interrupted")
+    await w.tick()
+    assert w.announced == []
+
+
 async def test_approval_is_given_when_it_is_scheduled_or_not_at_all(w):
     await schedule(w, "/deny", allow=["door_open"])
     assert "No reminders" in await w.say("/reminders")

@@ -39,7 +39,8 @@ class Calendar(core.module.Module):
     hints = (
         "calendar|agenda|diary|appointments?|appts?|meetings?|events?|reservation|bookings?",
         "(?:re)?schedule|postpone|pencil|double-booked|clash(?:es)?|block (?:out|off|\\w+ hours?)",
-        "(?:am i|are we) (?:free|busy|available|booked|doing)|free (?:slot|time|hour|day)|(?:any|have) plans",
+        "(?:am i|are we) (?:free|busy|available|booked|doing)",
+        "free (?:slot|time|hour|day)|(?:any|have) plans",
         r"what(?:'s|’s| is|s) (?:on|happening|planned|coming up)",
         "(?:what|anything) (?:do i have|have i got)",
         "(?:day|week|weekend|month|morning|afternoon) look(?:s|ing)?|how (?:busy|full)",

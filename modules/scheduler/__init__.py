@@ -40,7 +40,8 @@ class Scheduler(core.module.Module):
     on_demand = True
     hints = (
         "(?<!a )(?:reminder|alarm|timer)s?|remind me (?:again|later)|more minutes",
-        "put (?:it|that) off|snooze|(?:stop|quit|no longer|don'?t) (?:remind|nagg?|ping)(?:ing)?|reminding me",
+        "snooze|(?:stop|quit|no longer|don'?t) (?:remind|nagg?|ping)(?:ing)?",
+        "reminding me|put (?:it|that) off",
         "(?:scheduled|recurring|automatic|background) (?:tasks?|jobs?)|cron(?: ?jobs?)?|scheduled",
         r"(?:every|each) (?:\w+ )?(?:\w*days?|morning|evening|night|week|month|hours?|minutes)",
         "daily|nightly|hourly|weekly|weekdays|mornings|(?:mon|tues|wednes|thurs|fri|satur|sun)days",

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from core import events
+from core.api.marks import parse_command
 from core.base.redaction import redact
-from core.runtime import commands
 from core.turn import Run
 
 from . import markdown
@@ -32,7 +32,7 @@ class Progress:
     def is_command(self) -> bool:
         """Neither a command nor its answer is stored, unless it has the model answer."""
         turn = self.run.turn
-        return not (self.run.message or turn.redo) and bool(commands.parse(self._typed))
+        return not (self.run.message or turn.redo) and bool(parse_command(self._typed))
 
     def take(self, event: events.Event) -> None:
         self._prefill = None

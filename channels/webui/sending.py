@@ -10,11 +10,11 @@ from typing import Annotated
 
 import msgspec
 
+from core.api.marks import parse_command
 from core.base.errors import UserError
 from core.base.redaction import redact
 from core.channel import Channel
 from core.data.attachments import MAX_PER_MESSAGE
-from core.runtime import commands
 from core.turn import Run
 
 from .files import Files
@@ -53,7 +53,7 @@ class Sending:
             if send.key in self._runs or self._was_taken(send):
                 return self._runs.get(send.key)
             files = [await self._files.attachment(one.name, one.file) for one in send.files]
-            is_command = not send.redo and bool(commands.parse(send.text))
+            is_command = not send.redo and bool(parse_command(send.text))
             self._prepare(send, done=is_command)
             run = self._runs[send.key] = await self._channel.submit(
                 send.text, chat_id=send.chat, redo=send.redo, attachments=files

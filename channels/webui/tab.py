@@ -10,10 +10,10 @@ import msgspec
 from aiohttp import WSMsgType, web
 
 from core import events
+from core.api.marks import parse_command
 from core.base.errors import UserError
 from core.base.redaction import redact
 from core.base.tasks import cancel, in_thread
-from core.runtime import commands
 from core.turn import Run
 
 from . import markdown, transcript
@@ -121,7 +121,7 @@ class Tab:
     async def _see_through(self, send: Send, run: Run | None) -> None:
         if run is None:
             return self._answer(send)
-        is_command = not send.redo and commands.parse(send.text)
+        is_command = not send.redo and parse_command(send.text)
         kept = is_command or await is_kept(run)
         self._answer(send, "" if kept else (await run.wait()).reason)
         elsewhere = self.chat != run.turn.chat

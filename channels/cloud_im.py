@@ -1,37 +1,27 @@
 import json
 import secrets
 from collections.abc import AsyncIterable, AsyncIterator
-from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
 import aiohttp
 
 from core import SetupNeeded, UserError
-from core.relay import Incoming, Outgoing, Platform, RelayChannel, http
+from core.relay import Incoming, Outgoing, RelayChannel, http
 
 MAX_EVENT_BYTES = 4_000_000
 SILENCE_SECONDS = 300  # after this long without even a heartbeat, the stream counts as dead
 TOKEN = "channels.cloud_im.token"
 
 
-class CloudImPlatform(Platform):
+class CloudImPlatform(http.HttpPlatform):
     limit = 4000  # its real limit is not known
     gap = 0.2
-    edits = False
-    has_buttons = False
 
     def __init__(self, channel: RelayChannel) -> None:
         super().__init__(channel)
         self._api = http.base_url(channel.config["base_url"], "channels.cloud_im.base_url")
         self._room: str = channel.config["conversation_id"].strip()
-
-    @cached_property
-    def _session(self) -> aiohttp.ClientSession:
-        return http.session(self.channel.config["token"])
-
-    async def close(self) -> None:
-        await self._session.close()
 
     async def check(self) -> str:
         async with await self._open():
@@ -50,7 +40,7 @@ class CloudImPlatform(Platform):
         headers = {"Accept": "text/event-stream"}
         if last := self.channel.ledger.get(f"last:{self._room}"):
             headers["Last-Event-ID"] = last
-        response = await self._session.get(
+        response = await self.session.get(
             f"{self._api}/api/im/conversations/{quote(self._room, safe='')}/events",
             headers=headers,
             timeout=aiohttp.ClientTimeout(connect=30, sock_read=SILENCE_SECONDS),
@@ -87,7 +77,7 @@ class CloudImPlatform(Platform):
     async def post(self, message: Outgoing) -> str:
         url = f"{self._api}/api/im/messages/{quote(message.room, safe='')}"
         body: dict[str, Any] = {"content": message.text, "type": "text"}
-        async with self._session.post(url, json=body) as response:
+        async with self.session.post(url, json=body) as response:
             http.check(response, TOKEN)
         return ""
 

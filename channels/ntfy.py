@@ -1,22 +1,17 @@
 import asyncio
 import re
-from functools import cached_property
-
-import aiohttp
 
 from core import SetupNeeded, markup
 from core.channel import Address, Announcement, NotNow, Undeliverable
-from core.relay import Outgoing, Platform, RateLimited, RelayChannel, http
+from core.relay import Outgoing, RateLimited, RelayChannel, http
 
 MAX_BYTES = 4000  # from 4,096 on, the server turns a message into an attachment
 ROOM = "topic"  # not the empty room, where a copy would wait behind its original
 TOKEN = "channels.ntfy.token"
 
 
-class NtfyPlatform(Platform):
+class NtfyPlatform(http.HttpPlatform):
     limit = MAX_BYTES
-    edits = False
-    has_buttons = False
 
     def __init__(self, channel: RelayChannel) -> None:
         super().__init__(channel)
@@ -26,15 +21,8 @@ class NtfyPlatform(Platform):
             raise SetupNeeded("A topic is at most 64 letters, digits, hyphens and underscores.")
         self._failures: asyncio.Queue[Exception] = asyncio.Queue()
 
-    @cached_property
-    def _session(self) -> aiohttp.ClientSession:
-        return http.session(self.channel.config["token"])
-
-    async def close(self) -> None:
-        await self._session.close()
-
     async def check(self) -> str:
-        async with self._session.get(f"{self._server}/v1/health") as response:
+        async with self.session.get(f"{self._server}/v1/health") as response:
             if response.status != 404:  # a proxy may pass on nothing but the topics
                 http.check(response, TOKEN)
         return "the server answers."
@@ -50,7 +38,7 @@ class NtfyPlatform(Platform):
         headers = {"Title": "Wick", "Priority": self.channel.config["priority"]}
         try:
             url = f"{self._server}/{self._topic}"
-            async with self._session.post(url, data=text, headers=headers) as response:
+            async with self.session.post(url, data=text, headers=headers) as response:
                 http.check(response, TOKEN)
         except (RateLimited, Undeliverable):
             raise

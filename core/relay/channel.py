@@ -9,6 +9,7 @@ from typing import ClassVar
 
 import msgspec
 
+from core.api.marks import parse_command
 from core.base.errors import UserError, describe
 from core.base.logs import log, log_exception
 from core.base.redaction import map_strings
@@ -21,7 +22,6 @@ from core.relay.ledger import Ledger
 from core.relay.platform import Incoming, Outgoing, Platform, RateLimited
 from core.relay.reply import Reply
 from core.relay.sending import Sender, digest
-from core.runtime import commands
 from core.turn import OWNER
 
 BUTTON_BYTES = 64  # the least that a platform lets a button carry
@@ -72,7 +72,7 @@ class RelayChannel(Channel):
             if run is None:
                 self.start_task(self._answer(message))
             elif run not in self.manager.router.runs:
-                text = INTERRUPTED_COMMAND if commands.parse(message.text) else INTERRUPTED
+                text = INTERRUPTED_COMMAND if parse_command(message.text) else INTERRUPTED
                 with self.manager.db.transaction():
                     self.postpone(f"{run}:end", Outgoing(message.room, text))
                     self.ledger.finish(message)
@@ -103,7 +103,7 @@ class RelayChannel(Channel):
 
     async def _answer(self, message: Incoming) -> None:
         # Nothing overtakes a slow download, except commands: /stop must not wait.
-        in_order = nullcontext() if commands.parse(message.text) else self._arrivals[message.room]
+        in_order = nullcontext() if parse_command(message.text) else self._arrivals[message.room]
         try:
             async with in_order:
                 run = await self._start_turn(message)

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from core.api.marks import parse_command
 from core.base.errors import UserError
 from core.base.logs import log
 from core.relay.pairing import Pairing, Role
 from core.relay.platform import Incoming
-from core.runtime import commands
 
 if TYPE_CHECKING:
     from core.relay.channel import RelayChannel
@@ -47,7 +47,7 @@ class Door:
 
     def code_in(self, message: Incoming) -> str:
         """The pairing code that a direct message offers, if any."""
-        name, args = commands.parse(message.text) or ("", None)
+        name, args = parse_command(message.text) or ("", None)
         offered = name == "pair" and not message.group and self.role_of(message.sender) != "owner"
         return args.text if offered and args else ""
 

@@ -1,16 +1,31 @@
 """Plain HTTP, for the services that have no library."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from core.base.errors import SetupNeeded, UserError
 from core.channel import Undeliverable
-from core.relay.platform import RateLimited
+from core.relay.platform import Platform, RateLimited
 
 if TYPE_CHECKING:
     from aiohttp import ClientResponse, ClientSession
 
 DEFAULT_WAIT = 10.0  # after a 429 that does not say how long
+
+
+class HttpPlatform(Platform):
+    """A service that takes whole messages of text, with the channel's `token` as a bearer."""
+
+    edits = False
+    has_buttons = False
+
+    @cached_property
+    def session(self) -> "ClientSession":
+        return session(self.channel.config["token"])
+
+    async def close(self) -> None:
+        await self.session.close()
 
 
 def base_url(typed: str, setting: str) -> str:

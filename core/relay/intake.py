@@ -3,6 +3,7 @@
 import mimetypes
 from dataclasses import dataclass, field
 
+from core.api.marks import parse_command
 from core.base.errors import UserError, describe
 from core.base.tasks import in_thread, limited
 from core.base.text import clip, literal
@@ -10,7 +11,6 @@ from core.data import attachments
 from core.messages import Attachment
 from core.relay import http
 from core.relay.platform import Incoming, Media, Platform
-from core.runtime import commands
 from core.services import Services
 
 DOWNLOAD_SECONDS = 120
@@ -28,7 +28,7 @@ class Intake:
 
 async def take_in(services: Services, platform: Platform, message: Incoming) -> Intake:
     # Decided on the typed words alone, so that nothing quoted, forwarded or heard is a command.
-    if commands.parse(message.text):
+    if parse_command(message.text):
         return Intake(message.text, is_command=True)
     intake, said = Intake(""), [message.text]
     if len(message.media) > attachments.MAX_PER_MESSAGE:

@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from core import events
+from core.api.marks import parse_command
 from core.base.errors import describe
 from core.base.logs import log
 from core.base.tasks import cancel
 from core.base.text import clip, literal
 from core.channel import Button, Run
 from core.relay.platform import Incoming, Outgoing
-from core.runtime import commands
 
 if TYPE_CHECKING:
     from core.relay.channel import RelayChannel
@@ -27,7 +27,7 @@ class Reply:
         self._channel = channel
         self._message = message
         self._run = run
-        self._is_command = bool(run.turn.options.commands and commands.parse(run.turn.text))
+        self._is_command = bool(run.turn.options.commands and parse_command(run.turn.text))
         self._seen = 0  # events that have been dealt with
         self._text: list[str] = []  # what those have said
         # A question or notice ends one part of the reply, so that the rest appears below it.

@@ -36,7 +36,8 @@ def _listed(site: Site, chat: Chat) -> dict[str, Any]:
     """A chat takes its title from the user's first message. One without shows its last."""
     last = None if chat.title else site.manager.chats.message(chat.head)
     title = clip(re.sub(r"[*`\\]", "", last.text[:200]), 60) if last else chat.title
-    return {**msgspec.structs.asdict(chat), "title": title or "Untitled"}
+    asking = bool(site.manager.agent.approvals.waiting(chat.id))
+    return {**msgspec.structs.asdict(chat), "title": title or "Untitled", "asking": asking}
 
 
 @routes.get("/api/chats")
@@ -134,7 +135,7 @@ class _Approval(msgspec.Struct):
 async def approve(request: web.Request) -> web.Response:
     site, chat, given = request.app[SITE], _chat(request), await read(request, _Approval)
     site.manager.agent.approvals.answer(chat.id, given.answer, given.code)
-    site.hub.redraw(chat.id)
+    site.hub.hear("chat", chat.id)
     return reply({})
 
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from core.base.tasks import in_thread
 from core.channel import Announcement, Channel, NotNow
+from core.events import ApprovalNeeded
 from core.turn import OWNER, Run
 
 from . import markdown
@@ -65,6 +66,8 @@ class Hub:
             async for event in progress.run:
                 progress.take(event)
                 self.redraw(chat)
+                if isinstance(event, ApprovalNeeded):
+                    self.hear("chat", chat)  # the sidebar marks a chat that waits for an answer
             if (left := progress.leftover()) and (found := self._manager.chats.find(chat)):
                 self.asides.append((chat, found.head, left))
         finally:

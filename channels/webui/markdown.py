@@ -49,7 +49,7 @@ def _parser() -> "MarkdownIt":
 
     options = {"breaks": True, "linkify": True, "tasklists": True, "maxNesting": 20}
     parser = MarkdownIt("js-default", options)
-    parser.validateLink = _is_link  # type: ignore[method-assign, assignment]
+    parser.validateLink = _is_link  # type: ignore[method-assign]
     parser.linkify.set({"fuzzy_link": False})  # type: ignore[union-attr]  # `main.py` is no site
     rules = {"fence": _code, "code_block": _code, "image": _image, "link_open": _link}
     for name, rule in (rules | {"th_open": _cell, "td_open": _cell}).items():

@@ -79,7 +79,7 @@ class _Choice(msgspec.Struct):
 
 
 @routes.put("/api/chats/{chat}/model")
-async def choose(request: web.Request) -> web.Response:
+async def choose(request: web.Request) -> web.StreamResponse:
     site, choice = request.app[SITE], await read(request, _Choice, MAX_FORM)
     await site.manager.agent.choose_model(site.turn_in(request.match_info["chat"]), choice.name)
     return await model(request)

@@ -13,12 +13,14 @@ from core.base import logs, tokens
 from core.base.errors import UserError
 from core.base.tasks import background
 from core.config.config import InvalidSettings
-from core.config.declared import CORE_SECTIONS
+from core.config.declared import CORE_SECTIONS, DIRECT
 from core.config.settings import Setting
 from core.runtime.slot import Slot
 
 from .location import check_settings
 from .site import SITE, Site, read, reply
+
+Costs = tuple[Counter[str], Counter[str]]
 
 USAGE_DAYS = 30
 OWN_RESTART_DELAY = 0.3  # lets the answer out first
@@ -51,7 +53,7 @@ def _fields(site: Site, section: tuple[str, ...]) -> list[dict[str, Any]]:
     return [_field(site, section, setting) for setting in declared if setting.key != "enabled"]
 
 
-async def _costs(site: Site) -> tuple[Counter[str], Counter[str]]:
+async def _costs(site: Site) -> Costs:
     """Each module's tokens in every request, and those of its tools that come only on demand."""
     _, prefix, _ = await site.manager.agent.preview(site.turn_in(""))
     always = Counter({name: tokens.estimate(text) for name, text in prefix.sections.items()})
@@ -64,7 +66,13 @@ async def _costs(site: Site) -> tuple[Counter[str], Counter[str]]:
     return always, on_demand
 
 
-def _plugin(site: Site, slot: Slot) -> dict[str, Any]:
+def _plugin(site: Site, slot: Slot, costs: Costs) -> dict[str, Any]:
+    always, on_demand = (cost[slot.name] if slot.listing.kind == "module" else 0 for cost in costs)
+    # Every module has this switch, but it means something only for on-demand tools.
+    fields = sorted(_fields(site, slot.section), key=lambda field: field["name"] == DIRECT.key)
+    fields = [
+        field for field in fields if field["name"] != DIRECT.key or field["value"] or on_demand
+    ]
     return {
         "kind": slot.listing.kind,
         "name": slot.name,
@@ -75,7 +83,10 @@ def _plugin(site: Site, slot: Slot) -> dict[str, Any]:
         "unsafe": slot.listing.unsafe,
         "foreign": slot.listing.origin != "built-in",
         "self": slot.instance is site.channel,
-        "fields": _fields(site, slot.section),
+        "fields": fields,
+        "tokens": always,
+        "onDemand": on_demand,
+        "notes": "on_turn_context" in slot.members.hooks,
     }
 
 
@@ -85,11 +96,8 @@ async def show(request: web.Request) -> web.Response:
     manager = site.manager
     await manager.refresh()
     manager.plugins.scan()
-    always, on_demand = await _costs(site)
-    plugins = [_plugin(site, slot) for slot in manager.plugins.all()]
-    for plugin in plugins:
-        if plugin["kind"] == "module":
-            plugin.update(tokens=always[plugin["name"]], onDemand=on_demand[plugin["name"]])
+    costs = await _costs(site)
+    plugins = [_plugin(site, slot, costs) for slot in manager.plugins.all()]
     sections = {"".join(path) or "general": _fields(site, path) for path in CORE_SECTIONS}
     return reply({"sections": sections, "plugins": plugins, "warnings": manager.config.warnings()})
 
@@ -126,7 +134,7 @@ async def switch(request: web.Request) -> web.Response:
         _after_answering(work)
     else:
         await work
-    return reply(_plugin(site, slot))
+    return reply(_plugin(site, slot, await _costs(site)))
 
 
 def _after_answering(work: Any) -> None:

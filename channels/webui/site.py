@@ -89,7 +89,8 @@ async def read_bytes(request: web.Request, limit: int) -> bytes:
 
 
 async def read(request: web.Request, shape: type[T], limit: int = MAX_JSON) -> T:
-    return decode(await read_bytes(request, limit), shape)
+    value: T = decode(await read_bytes(request, limit), shape)
+    return value
 
 
 def decode(data: bytes, shape: Any) -> Any:

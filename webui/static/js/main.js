@@ -63,7 +63,10 @@ addEventListener("keydown", shortcut);
 on("error", ({ message }) => toast(message));
 on("lost", () => offline.isConnected || document.getElementById("app").append(offline));
 on("open", () => offline.remove());
-on("stale:plugins stale:settings", coalesced(() => quietly(refreshOverview())));
+on(
+  "stale:plugins stale:settings",
+  coalesced(() => quietly(refreshOverview())),
+);
 
 if (!location.hash) history.replaceState(null, "", firstAddress());
 startSidebar();
@@ -72,4 +75,6 @@ startAnnouncements();
 on("route", show);
 show();
 connect();
-navigator.serviceWorker?.register(trusted.createScriptURL("/static/worker.js"), { scope: "/" }).catch(() => {});
+navigator.serviceWorker
+  ?.register(trusted.createScriptURL("/static/worker.js"), { scope: "/" })
+  .catch(() => {});

@@ -12,56 +12,123 @@ import { local } from "./lib/storage.js";
 export function welcomeScreen() {
   const page = h(".doorstep.welcome");
   const step = (title, lead, ...content) => {
-    fill(page, h("img.mark", { src: "/static/icons/flame.svg", alt: "" }), h("h1", title), h("p.soft", { role: "status" }, lead), content);
+    fill(
+      page,
+      h("img.mark", { src: "/static/icons/flame.svg", alt: "" }),
+      h("h1", title),
+      h("p.soft", { role: "status" }, lead),
+      content,
+    );
     page.querySelector("[autofocus]")?.focus();
   };
   const link = (text, onclick) => h("button.link", { type: "button", onclick }, text);
-  const later = h("a.link", { href: href(), onclick: () => local.set("welcomed", true) }, "Skip for now");
+  const later = h(
+    "a.link",
+    { href: href(), onclick: () => local.set("welcomed", true) },
+    "Skip for now",
+  );
 
   async function look() {
     step("Welcome to Wick", "Looking for a model on this machine…", h("span.spinner"));
     const { servers, locked } = await post("/api/setup/find");
-    if (locked) return step("Your server is set", `The variable ${locked} names it, so it cannot be changed here.`, later);
+    if (locked)
+      return step(
+        "Your server is set",
+        `The variable ${locked} names it, so it cannot be changed here.`,
+        later,
+      );
     if (!servers.length) return askAddress();
-    const choices = servers.flatMap(({ url, label, models }) => models.map((name) => ({ url, name, where: `${label} · ${new URL(url).host}` })));
-    choose("Welcome to Wick", choices.length > 1 ? "These models are running on this machine." : "There is a model running on this machine.", choices);
+    const choices = servers.flatMap(({ url, label, models }) =>
+      models.map((name) => ({ url, name, where: `${label} · ${new URL(url).host}` })),
+    );
+    choose(
+      "Welcome to Wick",
+      choices.length > 1
+        ? "These models are running on this machine."
+        : "There is a model running on this machine.",
+      choices,
+    );
   }
 
   function askAddress(before = {}) {
-    const url = h("input", { type: "text", inputmode: "url", required: true, autofocus: true, autocapitalize: "off", placeholder: "http://127.0.0.1:8080/v1", value: before.url });
+    const url = h("input", {
+      type: "text",
+      inputmode: "url",
+      required: true,
+      autofocus: true,
+      autocapitalize: "off",
+      placeholder: "http://127.0.0.1:8080/v1",
+      value: before.url,
+    });
     const key = h("input", { type: "password", autocomplete: "off", value: before.key });
     const list = async () => {
       const server = { url: url.value, key: key.value };
       const { models, trouble } = await post("/api/setup/models", server);
       if (trouble && !trouble.includes("error 404")) throw new Failure(trouble); // 404: it has no list
-      choose("Choose a model", "You can change it at any time.", models.map((name) => ({ ...server, name })), server);
+      choose(
+        "Choose a model",
+        "You can change it at any time.",
+        models.map((name) => ({ ...server, name })),
+        server,
+      );
     };
     step(
       "Welcome to Wick",
       "Where does your model run? Any OpenAI-compatible server will do, on this machine or hosted.",
-      form(".stack", list, field("Server address", url), field("API key", key, "Local servers need none."), h("button.button.primary.large", "Continue")),
+      form(
+        ".stack",
+        list,
+        field("Server address", url),
+        field("API key", key, "Local servers need none."),
+        h("button.button.primary.large", "Continue"),
+      ),
       h(".links", link("Look on this machine again", look), later),
     );
   }
 
   function choose(title, lead, choices, server) {
-    const typed = h("input", { type: "text", required: true, autofocus: true, autocapitalize: "off" });
-    const radios = choices.map((choice, at) => h("input", { type: "radio", name: "model", checked: !at, autofocus: !at }));
+    const typed = h("input", {
+      type: "text",
+      required: true,
+      autofocus: true,
+      autocapitalize: "off",
+    });
+    const radios = choices.map((choice, at) =>
+      h("input", { type: "radio", name: "model", checked: !at, autofocus: !at }),
+    );
     const button = h("button.button.primary.large", "Say hello");
     const prove = async () => {
-      const choice = choices[radios.findIndex((radio) => radio.checked)] ?? { ...server, name: typed.value };
+      const choice = choices[radios.findIndex((radio) => radio.checked)] ?? {
+        ...server,
+        name: typed.value,
+      };
       fill(button, h("span.spinner"), "Waiting for its answer…");
-      const { reply, trouble } = await post("/api/setup/connect", choice).finally(() => fill(button, "Say hello"));
+      const { reply, trouble } = await post("/api/setup/connect", choice).finally(() =>
+        fill(button, "Say hello"),
+      );
       if (trouble) throw new Failure(trouble);
       await refreshOverview();
       finish(choice.name, reply);
     };
-    const rows = choices.map(({ name, where }, at) => h("label.choice", radios[at], h("span", h("strong", name), where && h("small", where))));
+    const rows = choices.map(({ name, where }, at) =>
+      h("label.choice", radios[at], h("span", h("strong", name), where && h("small", where))),
+    );
     step(
       title,
       lead,
-      form(".stack", prove, choices.length ? h(".choices", { role: "radiogroup", "aria-label": "Model" }, rows) : field("Name of the model", typed), button),
-      h(".links", link("Use another server", () => askAddress(server)), later),
+      form(
+        ".stack",
+        prove,
+        choices.length
+          ? h(".choices", { role: "radiogroup", "aria-label": "Model" }, rows)
+          : field("Name of the model", typed),
+        button,
+      ),
+      h(
+        ".links",
+        link("Use another server", () => askAddress(server)),
+        later,
+      ),
     );
   }
 
@@ -69,7 +136,11 @@ export function welcomeScreen() {
     step(
       "You are all set",
       "It answers, and your choice is saved.",
-      h("figure.proof", h("figcaption", icon("check"), name), reply && h("blockquote", reply.slice(0, 300))),
+      h(
+        "figure.proof",
+        h("figcaption", icon("check"), name),
+        reply && h("blockquote", reply.slice(0, 300)),
+      ),
       h("a.button.primary.large", { href: href(), autofocus: true }, "Start chatting"),
     );
   }

@@ -16,11 +16,19 @@ export class Composer {
   /** `draft()` names the draft; `extras` stand beside the buttons. */
   constructor({ draft, send, stop, editLast, extras, signal }) {
     Object.assign(this, { draft, send, stop, editLast });
-    this.input = h("textarea", { rows: 1, placeholder: "Message Wick", "aria-label": "Message", dir: "auto" });
+    this.input = h("textarea", {
+      rows: 1,
+      placeholder: "Message Wick",
+      "aria-label": "Message",
+      dir: "auto",
+    });
     this.options = new Options(this.input, "Commands", (choice) => this.#complete(choice.title));
     this.chips = h(".files");
     this.sendButton = iconButton("send", "Send", null, { type: "submit", class: "icon-button go" });
-    this.stopButton = iconButton("stop", "Stop", stop, { class: "icon-button go stop" });
+    // It takes the place of Send, so the second half of a double click must not press it.
+    this.stopButton = iconButton("stop", "Stop", ({ detail }) => detail < 2 && stop(), {
+      class: "icon-button go stop",
+    });
     const picker = h("input", { type: "file", multiple: true, hidden: true });
     picker.addEventListener("change", () => {
       this.#attach(picker.files);
@@ -40,6 +48,9 @@ export class Composer {
     });
     this.input.addEventListener("input", () => {
       this.#changed();
+      // Until fresh ones arrive, no key may pick a choice that was for earlier words.
+      const word = this.input.value.slice(-200).split(/\s/).at(-1);
+      this.options.show(this.options.choices.filter(({ title }) => word && title.startsWith(word)));
       quietly(this.#suggest());
     });
     this.input.addEventListener("keydown", (event) => this.#key(event));
@@ -65,7 +76,10 @@ export class Composer {
   }
 
   #changed() {
-    saveDraft(this.draft(), { text: this.input.value, files: this.#files.filter(({ file }) => file) });
+    saveDraft(this.draft(), {
+      text: this.input.value,
+      files: this.#files.filter(({ file }) => file),
+    });
     growWithText(this.input);
     this.#drawButtons();
   }
@@ -80,7 +94,10 @@ export class Composer {
   #setFiles(files) {
     this.#files = files;
     const remove = (gone) => this.#setFiles(this.#files.filter((file) => file !== gone));
-    fill(this.chips, files.map((file) => fileChip(file, () => remove(file))));
+    fill(
+      this.chips,
+      files.map((file) => fileChip(file, () => remove(file))),
+    );
     this.#changed();
   }
 
@@ -119,7 +136,8 @@ export class Composer {
     const { choices, at } = this.options;
     const sends = isTouch() ? event.ctrlKey || event.metaKey : !event.shiftKey;
     if (event.key === "Enter" && sends) this.#submit();
-    else if (event.key === "Tab" && !event.shiftKey && choices.length) this.#complete(choices[Math.max(at, 0)].title);
+    else if (event.key === "Tab" && !event.shiftKey && choices.length)
+      this.#complete(choices[Math.max(at, 0)].title);
     else if (event.key === "Escape" && choices.length) this.options.show([]);
     else if (event.key === "Escape" && this.#busy) this.stop();
     else if (event.key === "ArrowUp" && !this.input.value) this.editLast();
@@ -130,10 +148,13 @@ export class Composer {
   #suggest = coalesced(async () => {
     const text = this.input.value;
     const words = /^\/.{0,200}$/.test(text) ? await get("/api/commands", { text }) : [];
-    if (text !== this.input.value) return;
+    if (text !== this.input.value || document.activeElement !== this.input) return;
     // Enter finishes a command's name if it is only begun, and otherwise sends what was typed.
     const isBegun = !text.includes(" ") && !words.some(([word]) => word === text.toLowerCase());
-    this.options.show(words.map(([title, detail]) => ({ title, detail })), isBegun ? 0 : -1);
+    this.options.show(
+      words.map(([title, detail]) => ({ title, detail })),
+      isBegun ? 0 : -1,
+    );
   });
 
   #complete(word) {

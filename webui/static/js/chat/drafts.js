@@ -19,6 +19,8 @@ function takeBack() {
   }
 }
 
-addEventListener("pagehide", () => session.keys("draft.").forEach((key) => local.set(key, session.get(key))));
+addEventListener("pagehide", () =>
+  session.keys("draft.").forEach((key) => local.set(key, session.get(key))),
+);
 addEventListener("pageshow", ({ persisted }) => persisted && takeBack());
 takeBack();

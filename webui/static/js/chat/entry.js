@@ -23,7 +23,13 @@ export class Entry {
 
   constructor(chat, kind) {
     this.chat = chat;
-    this.element = h(`article.entry.is-${kind}`, { "aria-label": SPEAKERS[kind] }, this.#head, this.#parts, this.#foot);
+    this.element = h(
+      `article.entry.is-${kind}`,
+      { "aria-label": SPEAKERS[kind] },
+      this.#head,
+      this.#parts,
+      this.#foot,
+    );
   }
 
   /** A part is null if it is as before, and `{more}` if it is reasoning that has grown. */
@@ -35,13 +41,23 @@ export class Entry {
       return part?.more === undefined ? (part ?? old) : { ...old, text: old.text + part.more };
     });
     this.data = { ...data, parts };
-    arrange(this.#parts, parts.map((part, at) => (data.parts[at] ? drawPart(part, this.chat, nodes[at]) : nodes[at])));
+    arrange(
+      this.#parts,
+      parts.map((part, at) => (data.parts[at] ? drawPart(part, this.chat, nodes[at]) : nodes[at])),
+    );
     this.element.classList.toggle("live", Boolean(data.live));
     if (!this.#head.querySelector("form")) this.#drawHead();
-    keepingFocus(this.#foot, () => (data.live ? this.#drawWaiting() : fill(this.#foot, this.#tools())));
+    keepingFocus(this.#foot, () =>
+      data.live ? this.#drawWaiting() : fill(this.#foot, this.#tools()),
+    );
     if (before.live && !data.live) {
       const texts = this.#parts.querySelectorAll(":scope > :is(.prose, .notice)");
-      speak([...texts].map((text) => text.textContent).join(" ").slice(0, 2000));
+      speak(
+        [...texts]
+          .map((text) => text.textContent)
+          .join(" ")
+          .slice(0, 2000),
+      );
     }
     return this;
   }
@@ -57,23 +73,36 @@ export class Entry {
   #drawWaiting() {
     const { prefill, parts } = this.data;
     const last = parts.at(-1);
-    const isQuiet = !last || !(["text", "reasoning"].includes(last.kind) || parts.some(({ state }) => ["running", "asking"].includes(state)));
+    const isQuiet =
+      !last ||
+      !(
+        ["text", "reasoning"].includes(last.kind) ||
+        parts.some(({ state }) => ["running", "asking"].includes(state))
+      );
     const progress = prefill !== null && [
       h("progress", { value: prefill, "aria-label": "Reading the chat" }),
       `Reading the chat… ${Math.round(prefill * 100)}%`,
     ];
-    const glow = this.#foot.querySelector(".glow") ?? h("span.glow", { role: "img", "aria-label": "Working" });
+    const glow =
+      this.#foot.querySelector(".glow") ?? h("span.glow", { role: "img", "aria-label": "Working" });
     arrange(this.#foot, [isQuiet && glow, progress && h("span.prefill", progress)].filter(Boolean));
   }
 
   #tools() {
     const { kind, time, model, asked, text, parts, buttons = [] } = this.data;
     if (kind === "aside") return [];
-    const source = text ?? parts.filter((part) => part.kind === "text").map((part) => part.markdown).join("\n\n");
+    const source =
+      text ??
+      parts
+        .filter((part) => part.kind === "text")
+        .map((part) => part.markdown)
+        .join("\n\n");
     const date = new Date(time * 1000);
     const again = () => submit({ chat: this.chat, redo: asked });
     return [
-      buttons.map(({ label, command }) => h("button.button.small", { onclick: () => press(this.chat, command) }, label)),
+      buttons.map(({ label, command }) =>
+        h("button.button.small", { onclick: () => press(this.chat, command) }, label),
+      ),
       this.#branches(),
       h(
         ".tools",
@@ -81,7 +110,14 @@ export class Entry {
         kind === "user" && iconButton("edit", "Edit", () => this.edit(), { "data-key": "edit" }),
         asked && iconButton("retry", "Answer again", again, { "data-key": "again" }),
       ),
-      h("time", { datetime: date.toISOString(), title: [date.toLocaleString(), model].filter(Boolean).join(" · ") }, moment(time)),
+      h(
+        "time",
+        {
+          datetime: date.toISOString(),
+          title: [date.toLocaleString(), model].filter(Boolean).join(" · "),
+        },
+        moment(time),
+      ),
     ];
   }
 
@@ -90,7 +126,10 @@ export class Entry {
     if (!branches) return null;
     const at = branches.indexOf(id);
     const step = (name, label, message) =>
-      iconButton(name, label, () => post(chatPath(this.chat, "/branch"), { message }), { disabled: !message, "data-key": name });
+      iconButton(name, label, () => post(chatPath(this.chat, "/branch"), { message }), {
+        disabled: !message,
+        "data-key": name,
+      });
     return h(
       ".branches",
       step("left", "Previous version", branches[at - 1]),
@@ -107,7 +146,11 @@ export class Entry {
 
   #edit() {
     const key = `edit.${this.data.id}`;
-    const input = h("textarea", { "aria-label": "Edit your message", required: true, value: session.get(key) ?? this.data.text });
+    const input = h("textarea", {
+      "aria-label": "Edit your message",
+      required: true,
+      value: session.get(key) ?? this.data.text,
+    });
     const close = () => {
       session.set(key, null);
       this.#drawHead();
@@ -124,12 +167,24 @@ export class Entry {
     });
     input.addEventListener("keydown", (event) => {
       if (event.key === "Escape") close();
-      else if (event.key === "Enter" && !event.shiftKey && !event.isComposing) input.form.requestSubmit();
+      else if (event.key === "Enter" && !event.shiftKey && !event.isComposing)
+        input.form.requestSubmit();
       else return;
       event.preventDefault();
     });
-    const buttons = [h("button.button.small", { type: "button", onclick: close }, "Cancel"), h("button.button.small.primary", "Send edit")];
-    fill(this.#head, h("form.editor", { onsubmit: save }, input, h(".buttons", h("small.soft", "The old version is kept."), buttons)));
+    const buttons = [
+      h("button.button.small", { type: "button", onclick: close }, "Cancel"),
+      h("button.button.small.primary", "Send edit"),
+    ];
+    fill(
+      this.#head,
+      h(
+        "form.editor",
+        { onsubmit: save },
+        input,
+        h(".buttons", h("small.soft", "The old version is kept."), buttons),
+      ),
+    );
     requestAnimationFrame(() => growWithText(input));
     return input;
   }
@@ -137,8 +192,16 @@ export class Entry {
 
 function said({ text, files }) {
   const bubble = h(".bubble", { dir: "auto" }, text.slice(0, LONG_MESSAGE));
-  if (text.length > LONG_MESSAGE) bubble.append("… ", h("button.link", { onclick: () => fill(bubble, text) }, "Show all"));
-  return [files.length && h(".files", files.map((file) => fileChip(file))), text && bubble];
+  if (text.length > LONG_MESSAGE)
+    bubble.append("… ", h("button.link", { onclick: () => fill(bubble, text) }, "Show all"));
+  return [
+    files.length &&
+      h(
+        ".files",
+        files.map((file) => fileChip(file)),
+      ),
+    text && bubble,
+  ];
 }
 
 /** A message that Wick has not stored yet, or has refused. */
@@ -148,7 +211,15 @@ export function unsentEntry(message) {
     forget(message.key);
   };
   const status = message.refusal
-    ? [h("span.error", { role: "alert" }, `Not sent. ${message.refusal}`), h("button.link", { onclick: takeBack }, "Put it back")]
+    ? [
+        h("span.error", { role: "alert" }, `Not sent. ${message.refusal}`),
+        h("button.link", { onclick: takeBack }, "Put it back"),
+      ]
     : h("span.waiting", "Waiting its turn…");
-  return h("article.entry.is-user.unsent", { "aria-label": "You, not sent yet" }, h(".entry-head", said(message)), h(".entry-foot", status));
+  return h(
+    "article.entry.is-user.unsent",
+    { "aria-label": "You, not sent yet" },
+    h(".entry-head", said(message)),
+    h(".entry-foot", status),
+  );
 }

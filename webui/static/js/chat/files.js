@@ -20,7 +20,11 @@ export function fileChip({ name, file, image }, remove) {
   const chip = !file
     ? h("span.file", h("span.spinner"), h("span", name))
     : image
-      ? h("button.thumbnail", { type: "button", onclick: enlarge }, h("img", { src: url, alt: name, loading: "lazy" }))
+      ? h(
+          "button.thumbnail",
+          { type: "button", onclick: enlarge },
+          h("img", { src: url, alt: name, loading: "lazy" }),
+        )
       : h("a.file", { href: url, download: name }, icon("file"), h("span", name));
   return remove ? h(".removable", chip, iconButton("close", `Remove ${name}`, remove)) : chip;
 }

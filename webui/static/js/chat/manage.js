@@ -11,16 +11,30 @@ const change = (chat, changes) => api("PATCH", chatPath(chat.id), changes);
 export function chatMenu(anchor, chat) {
   menu(anchor, [
     { label: "Rename", icon: "edit", run: () => rename(chat) },
-    { label: chat.pinned ? "Unpin" : "Pin", icon: "pin", run: () => change(chat, { pinned: !chat.pinned }) },
-    { label: chat.category ? `Category: ${chat.category}` : "Add to a category", icon: "folder", run: () => file(chat) },
-    { label: "Export as Markdown", icon: "download", run: () => download(chatPath(chat.id, "/export")) },
+    {
+      label: chat.pinned ? "Unpin" : "Pin",
+      icon: "pin",
+      run: () => change(chat, { pinned: !chat.pinned }),
+    },
+    {
+      label: chat.category ? `Category: ${chat.category}` : "Add to a category",
+      icon: "folder",
+      run: () => file(chat),
+    },
+    {
+      label: "Export as Markdown",
+      icon: "download",
+      run: () => download(chatPath(chat.id, "/export")),
+    },
     { label: "Delete", icon: "trash", danger: true, run: () => remove(chat) },
   ]);
 }
 
 function rename(chat) {
   const title = h("input", { type: "text", value: chat.title, required: true, maxlength: 200 });
-  ask("Rename this chat", field("Title", title), { submit: () => change(chat, { title: title.value }) });
+  ask("Rename this chat", field("Title", title), {
+    submit: () => change(chat, { title: title.value }),
+  });
   title.select();
 }
 
@@ -31,8 +45,13 @@ async function file(chat) {
     name.value = category;
     name.form.requestSubmit();
   };
-  const known = categories.map((category) => h("button.button.small", { type: "button", onclick: () => pick(category) }, category));
-  const content = [field("Category", name, "Leave it empty for none."), known.length && h(".buttons", known)];
+  const known = categories.map((category) =>
+    h("button.button.small", { type: "button", onclick: () => pick(category) }, category),
+  );
+  const content = [
+    field("Category", name, "Leave it empty for none."),
+    known.length && h(".buttons", known),
+  ];
   ask("Choose a category", content, { submit: () => change(chat, { category: name.value }) });
 }
 

@@ -11,7 +11,11 @@ import { go, href } from "../lib/router.js";
 
 export function modelControls(chat, signal) {
   const picker = h("button.pill.picker", { type: "button", onclick: pick, hidden: true });
-  const meter = h("button.pill.meter", { type: "button", onclick: () => showContext(chat), hidden: true });
+  const meter = h("button.pill.meter", {
+    type: "button",
+    onclick: () => showContext(chat),
+    hidden: true,
+  });
   let current = "";
 
   function draw({ name, used, size }) {
@@ -19,10 +23,19 @@ export function modelControls(chat, signal) {
     const ring = (more) => svg("circle", { cx: 12, cy: 12, r: 9, pathLength: 100, ...more });
     const arc = ring({ class: "arc", "stroke-dasharray": `${Math.max(percent, 1)} 100` });
     current = name;
-    fill(picker, h("span", overview.configured ? name.split(/[\\/]/).at(-1) : "Connect a model"), icon("down"));
+    fill(
+      picker,
+      h("span", overview.configured ? name.split(/[\\/]/).at(-1) : "Connect a model"),
+      icon("down"),
+    );
     picker.ariaLabel = overview.configured ? `Model: ${name}` : null;
-    fill(meter, svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, ring(), arc), `${percent}%`);
-    meter.title = meter.ariaLabel = `Context: ${percent}% used, ${number(used)} of ${number(size)} tokens`;
+    fill(
+      meter,
+      svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, ring(), arc),
+      `${percent}%`,
+    );
+    meter.title =
+      meter.ariaLabel = `Context: ${percent}% used, ${number(used)} of ${number(size)} tokens`;
     [picker.hidden, meter.hidden] = [false, !overview.configured];
   }
 
@@ -32,7 +45,11 @@ export function modelControls(chat, signal) {
     const choose = async (name) => draw(await api("PUT", chatPath(chat, "/model"), { name }));
     menu(picker, [
       trouble,
-      ...models.map((name) => ({ label: name, checked: name === current, run: () => choose(name) })),
+      ...models.map((name) => ({
+        label: name,
+        checked: name === current,
+        run: () => choose(name),
+      })),
       { label: "Connect another server…", icon: "plus", run: () => go(href("welcome")) },
     ]);
   }
@@ -45,12 +62,20 @@ export function modelControls(chat, signal) {
 
 async function showContext(chat) {
   const { report, content } = await get(chatPath(chat, "/context"));
-  const parts = Object.entries(report.parts).filter(([, tokens]) => tokens).sort((a, b) => b[1] - a[1]);
+  const parts = Object.entries(report.parts)
+    .filter(([, tokens]) => tokens)
+    .sort((a, b) => b[1] - a[1]);
   const request = JSON.stringify(report.body, null, 2);
   const row = (name, tokens, body) =>
     h(
       "details.fold.share",
-      h("summary", h("span", name), h("progress", { max: report.total || 1, value: tokens, "aria-hidden": true }), h("span.figure", number(tokens)), icon("down")),
+      h(
+        "summary",
+        h("span", name),
+        h("progress", { max: report.total || 1, value: tokens, "aria-hidden": true }),
+        h("span.figure", number(tokens)),
+        icon("down"),
+      ),
       h(".fold-body", body),
     );
   const cache = report.breaks
@@ -59,10 +84,33 @@ async function showContext(chat) {
   dialog(
     "What the model sees",
     [
-      h("p.headline", h("strong", number(report.total)), ` of ${number(report.size)} tokens, estimated`),
-      h("progress.whole", { max: report.size, value: report.total, "aria-label": "Context in use" }),
-      h(".shares", parts.map(([name, tokens]) => row(label(name), tokens, (content[name] ?? [report.body.messages.filter(({ role }) => role !== "system")]).map(verbatim)))),
-      h(".heading-row", h("h3", "The exact request"), copyButton(() => request, "Copy the request")),
+      h(
+        "p.headline",
+        h("strong", number(report.total)),
+        ` of ${number(report.size)} tokens, estimated`,
+      ),
+      h("progress.whole", {
+        max: report.size,
+        value: report.total,
+        "aria-label": "Context in use",
+      }),
+      h(
+        ".shares",
+        parts.map(([name, tokens]) =>
+          row(
+            label(name),
+            tokens,
+            (content[name] ?? [report.body.messages.filter(({ role }) => role !== "system")]).map(
+              verbatim,
+            ),
+          ),
+        ),
+      ),
+      h(
+        ".heading-row",
+        h("h3", "The exact request"),
+        copyButton(() => request, "Copy the request"),
+      ),
       verbatim(request),
       h("p.soft.small", "Your next message follows this. ", cache),
     ],

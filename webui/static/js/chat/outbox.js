@@ -28,8 +28,16 @@ export function startOutbox() {
 
 /** `redo` is a user's message to answer again, or to replace with `text`. */
 export function submit({ chat, text = "", files = [], redo = 0 }) {
-  const message = { key: randomId(20), time: Date.now(), chat, text: text.toWellFormed(), files, redo };
-  if (text.length > MAX_CHARACTERS) message.refusal = "That is over the limit of 1,000,000 characters.";
+  const message = {
+    key: randomId(20),
+    time: Date.now(),
+    chat,
+    text: text.toWellFormed(),
+    files,
+    redo,
+  };
+  if (text.length > MAX_CHARACTERS)
+    message.refusal = "That is over the limit of 1,000,000 characters.";
   keep(message);
   transmit(message);
 }

@@ -29,14 +29,17 @@ const KINDS = {
   text: ({ html }, chat, old) => (old ? setProse(old, html) : prose(html)),
 
   reasoning({ text }, chat, old) {
-    const element = old ?? fold(".reasoning", [h("span.now", "Thinking…"), h("span.then", "Reasoning")]);
+    const element =
+      old ?? fold(".reasoning", [h("span.now", "Thinking…"), h("span.then", "Reasoning")]);
     element.lastChild.textContent = text.trim();
     return element;
   },
 
-  summary: ({ html }) => fold(".reasoning", "Earlier messages were summarised to make room", prose(html)),
+  summary: ({ html }) =>
+    fold(".reasoning", "Earlier messages were summarised to make room", prose(html)),
 
-  notice: ({ html, failed }) => h(`.notice${failed ? ".failed" : ""}`, icon(failed ? "alert" : "info"), prose(html)),
+  notice: ({ html, failed }) =>
+    h(`.notice${failed ? ".failed" : ""}`, icon(failed ? "alert" : "info"), prose(html)),
 
   receipt: ({ text, change, open }) =>
     h(
@@ -83,30 +86,47 @@ function toolTitle(name) {
 function argumentList(args, spell = (text) => text) {
   const rows = Object.entries(args).map(([name, value]) => [
     h("dt", spell(name)),
-    h("dd", verbatim(spell(value && typeof value === "string" ? value : JSON.stringify(value, null, 2)))),
+    h(
+      "dd",
+      verbatim(spell(value && typeof value === "string" ? value : JSON.stringify(value, null, 2))),
+    ),
   ]);
   return rows.length && h("dl.arguments", rows);
 }
 
 function approval({ name, args, reason, code, once }, chat) {
   const button = (answer, text, tone = "") =>
-    h(`button.button${tone}`, { onclick: () => post(chatPath(chat, "/approval"), { code, answer }) }, text);
+    h(
+      `button.button${tone}`,
+      { onclick: () => post(chatPath(chat, "/approval"), { code, answer }) },
+      text,
+    );
   speak(`Wick asks whether it may run ${label(name)}.`);
   return h(
     ".approval",
     { role: "group", "aria-label": "Approval" },
-    h(".approval-head", h(".badge", icon("shield")), h("div", h("strong", "May I run ", h("code", name), "?"), h("p.soft", reason))),
+    h(
+      ".approval-head",
+      h(".badge", icon("shield")),
+      h("div", h("strong", "May I run ", h("code", name), "?"), h("p.soft", reason)),
+    ),
     argumentList(args, spelledOut),
     h(
       ".buttons",
       button("once", "Allow once", ".primary"),
       button("deny", "Deny"),
-      !once && [button("chat", "Allow in this chat", ".quiet"), button("always", "Always allow", ".quiet")],
+      !once && [
+        button("chat", "Allow in this chat", ".quiet"),
+        button("always", "Always allow", ".quiet"),
+      ],
     ),
   );
 }
 
 /** Characters that cannot be seen could hide part of a call from the person who approves it. */
 function spelledOut(text) {
-  return text.replace(/(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu, (found) => `\\u{${found.codePointAt(0).toString(16)}}`);
+  return text.replace(
+    /(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/gu,
+    (found) => `\\u{${found.codePointAt(0).toString(16)}}`,
+  );
 }

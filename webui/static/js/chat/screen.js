@@ -33,10 +33,23 @@ export function chatScreen(route, signal) {
     signal,
   });
   const title = h("h1.bar-title");
-  const options = iconButton("more", "Chat options", () => chatMenu(options, about), { hidden: true });
-  const deleted = h("p.banner", { hidden: true }, "This chat was deleted. ", h("button.link", { onclick: () => restore(about) }, "Bring it back"));
+  const options = iconButton("more", "Chat options", () => chatMenu(options, about), {
+    hidden: true,
+  });
+  const deleted = h(
+    "p.banner",
+    { hidden: true },
+    "This chat was deleted. ",
+    h("button.link", { onclick: () => restore(about) }, "Bring it back"),
+  );
   const starters = h(".starters");
-  const stage = h(".stage", greeting(), thread.element, h(".dock", thread.toEnd, deleted, composer.element), starters);
+  const stage = h(
+    ".stage",
+    greeting(),
+    thread.element,
+    h(".dock", thread.toEnd, deleted, composer.element),
+    starters,
+  );
 
   function say(message) {
     submit({ chat, ...message });
@@ -81,7 +94,11 @@ export function chatScreen(route, signal) {
   }
 
   const watch = () => send({ type: "watch", chat, view: (view = ++views) });
-  const drawStarters = () => fill(starters, suggestions((text) => composer.add({ text })));
+  const drawStarters = () =>
+    fill(
+      starters,
+      suggestions((text) => composer.add({ text })),
+    );
   on("open", watch, signal);
   on("chat", take, signal);
   on("directive", follow, signal);
@@ -109,8 +126,20 @@ export function chatScreen(route, signal) {
 
 function greeting() {
   const hour = new Date().getHours();
-  const words = hour < 5 ? "Hello, night owl" : hour < 12 ? "Good morning" : hour < 18 ? "Good afternoon" : "Good evening";
-  return h(".greeting", h("img.mark", { src: "/static/icons/flame.svg", alt: "" }), h("h2", words), h("p.soft", "What is on your mind?"));
+  const words =
+    hour < 5
+      ? "Hello, night owl"
+      : hour < 12
+        ? "Good morning"
+        : hour < 18
+          ? "Good afternoon"
+          : "Good evening";
+  return h(
+    ".greeting",
+    h("img.mark", { src: "/static/icons/flame.svg", alt: "" }),
+    h("h2", words),
+    h("p.soft", "What is on your mind?"),
+  );
 }
 
 function suggestions(begin) {
@@ -118,7 +147,12 @@ function suggestions(begin) {
   return [
     home && h("a.button.round", { href: href("panel", home.name) }, icon(home.icon), home.title),
     overview.configured
-      ? h("button.button.round", { onclick: () => begin("Help me get started on ") }, icon("flag"), "Help me get started")
+      ? h(
+          "button.button.round",
+          { onclick: () => begin("Help me get started on ") },
+          icon("flag"),
+          "Help me get started",
+        )
       : h("a.button.round", { href: href("welcome") }, icon("sparkle"), "Connect a model"),
     h("button.button.round", { onclick: () => begin("/") }, icon("slash"), "Commands"),
   ];
@@ -129,7 +163,12 @@ function phoneShortcuts() {
   const home = overview.panels.find((panel) => panel.home);
   return h(
     ".bar-links",
-    home && h("a.icon-button", { href: href("panel", home.name), "aria-label": home.title }, icon(home.icon)),
+    home &&
+      h(
+        "a.icon-button",
+        { href: href("panel", home.name), "aria-label": home.title },
+        icon(home.icon),
+      ),
     h("a.icon-button", { href: href(), "aria-label": "New chat" }, icon("plus")),
   );
 }

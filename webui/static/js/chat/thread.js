@@ -24,9 +24,17 @@ export class Thread {
   constructor(chat, signal) {
     this.chat = chat;
     this.list = h(".entries");
-    this.more = h("button.button.small.quiet.older", { hidden: true, onclick: () => this.loadOlder() }, "Earlier messages");
+    this.more = h(
+      "button.button.small.quiet.older",
+      { hidden: true, onclick: () => this.loadOlder() },
+      "Earlier messages",
+    );
     this.column = h(".column", this.more, this.list);
-    this.element = h(".scroller.thread", { tabindex: 0, role: "region", "aria-label": "Messages" }, this.column);
+    this.element = h(
+      ".scroller.thread",
+      { tabindex: 0, role: "region", "aria-label": "Messages" },
+      this.column,
+    );
     this.toEnd = iconButton("down", "Go to the latest", () => this.stick(), { hidden: true });
     this.toEnd.classList.add("to-end");
     this.#followScrolling(signal);
@@ -54,9 +62,15 @@ export class Thread {
   }
 
   draw() {
-    const waiting = unsent(this.chat).filter((one) => (one.text || one.files.length) && !this.#arrived.has(one));
-    this.#waiting = new Map(waiting.map((one) => [one, this.#waiting.get(one) ?? unsentEntry(one)]));
-    keepingFocus(this.list, () => arrange(this.list, [...this.#all.map((entry) => entry.element), ...this.#waiting.values()]));
+    const waiting = unsent(this.chat).filter(
+      (one) => (one.text || one.files.length) && !this.#arrived.has(one),
+    );
+    this.#waiting = new Map(
+      waiting.map((one) => [one, this.#waiting.get(one) ?? unsentEntry(one)]),
+    );
+    keepingFocus(this.list, () =>
+      arrange(this.list, [...this.#all.map((entry) => entry.element), ...this.#waiting.values()]),
+    );
     this.more.hidden = !this.#before;
     this.used ||= this.list.hasChildNodes();
   }
@@ -78,7 +92,11 @@ export class Thread {
     });
     // Whoever opens a fold wants to read it, not to be carried to the end.
     element.addEventListener("click", ({ target }) => {
-      if (target.closest("details:not([open]) > summary") && element.scrollHeight > element.clientHeight) this.#stuck = false;
+      if (
+        target.closest("details:not([open]) > summary") &&
+        element.scrollHeight > element.clientHeight
+      )
+        this.#stuck = false;
     });
     const sizes = new ResizeObserver(() => this.#stuck && this.stick());
     [element, this.column].forEach((watched) => sizes.observe(watched));
@@ -86,7 +104,10 @@ export class Thread {
   }
 
   async loadOlder() {
-    if (this.#before) await (this.#loading ??= this.#fetchOlder(this.#before).finally(() => (this.#loading = null)));
+    if (this.#before)
+      await (this.#loading ??= this.#fetchOlder(this.#before).finally(
+        () => (this.#loading = null),
+      ));
   }
 
   async #fetchOlder(last) {

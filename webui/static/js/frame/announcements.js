@@ -6,7 +6,7 @@ import { arrange, fromHtml, h } from "../lib/dom.js";
 import { icon, iconButton } from "../lib/icons.js";
 import { on, send } from "../lib/live.js";
 import { prose } from "../lib/prose.js";
-import { href } from "../lib/router.js";
+import { href, route } from "../lib/router.js";
 import { local } from "../lib/storage.js";
 import { toast } from "./toast.js";
 
@@ -17,7 +17,14 @@ const cards = new Map();
 export function startAnnouncements() {
   on("announcement", (announcement) => {
     const isNew = !local.get(`said.${announcement.key}`);
-    if (!local.set(`said.${announcement.key}`, { ...announcement, time: Date.now() })) {
+    const { screen, name } = route();
+    const isInView = screen === "chat" && name === announcement.chat && document.hasFocus();
+    // In the open chat it shows as a message, but that has no place for files.
+    const needsCard = !isInView || announcement.files.length;
+    if (
+      needsCard &&
+      !local.set(`said.${announcement.key}`, { ...announcement, time: Date.now() })
+    ) {
       toast(prose(announcement.html), null, { lasting: true });
     }
     draw();
@@ -29,7 +36,11 @@ export function startAnnouncements() {
   draw();
 }
 
-const waiting = () => local.keys("said.").map(local.get).sort((a, b) => a.time - b.time);
+const waiting = () =>
+  local
+    .keys("said.")
+    .map(local.get)
+    .sort((a, b) => a.time - b.time);
 
 function dismiss(...announcements) {
   for (const { key } of announcements) {
@@ -42,13 +53,23 @@ function dismiss(...announcements) {
 /** A button that was pressed in the chat settles the card that has it too. */
 export function press(chat, command) {
   submit({ chat, text: command });
-  dismiss(...waiting().filter(({ buttons }) => buttons.some((button) => button.command === command)));
+  dismiss(
+    ...waiting().filter(({ buttons }) => buttons.some((button) => button.command === command)),
+  );
 }
 
 function draw() {
   const all = waiting();
-  const shown = all.slice(0, SHOWN).map((one) => cards.get(one.key) ?? cards.set(one.key, card(one)).get(one.key));
-  const rest = all.length > SHOWN && h("button.button.small", { onclick: () => dismiss(...all) }, `${all.length - SHOWN} more · Dismiss all`);
+  const shown = all
+    .slice(0, SHOWN)
+    .map((one) => cards.get(one.key) ?? cards.set(one.key, card(one)).get(one.key));
+  const rest =
+    all.length > SHOWN &&
+    h(
+      "button.button.small",
+      { onclick: () => dismiss(...all) },
+      `${all.length - SHOWN} more · Dismiss all`,
+    );
   arrange(tray, rest ? [...shown, rest] : shown);
   navigator.setAppBadge?.(all.length).catch(() => {});
 }
@@ -64,8 +85,15 @@ function card(announcement) {
       h(
         ".buttons",
         files.map(fileLink),
-        buttons.map(({ label, command }) => h("button.button.small", { onclick: () => press(chat, command) }, label)),
-        chat && h("a.button.small.quiet", { href: href("chat", chat), onclick: () => dismiss(announcement) }, "Open chat"),
+        buttons.map(({ label, command }) =>
+          h("button.button.small", { onclick: () => press(chat, command) }, label),
+        ),
+        chat &&
+          h(
+            "a.button.small.quiet",
+            { href: href("chat", chat), onclick: () => dismiss(announcement) },
+            "Open chat",
+          ),
       ),
     ),
     iconButton("close", "Dismiss", () => dismiss(announcement)),
@@ -73,7 +101,12 @@ function card(announcement) {
 }
 
 async function notify({ key, chat, html }) {
-  if (document.hasFocus() || !local.get("notify") || globalThis.Notification?.permission !== "granted") return;
+  if (
+    document.hasFocus() ||
+    !local.get("notify") ||
+    globalThis.Notification?.permission !== "granted"
+  )
+    return;
   const worker = await navigator.serviceWorker.ready;
   await worker.showNotification("Wick", {
     body: fromHtml(html).textContent.trim(),

@@ -19,7 +19,11 @@ export function dialog(title, content, { wide = false, closesOutside = true } = 
   const element = h(
     `dialog.dialog${wide ? ".wide" : ""}`,
     { "aria-labelledby": id },
-    h(".dialog-head", h("h2", { id }, title), iconButton("close", "Close", () => element.close())),
+    h(
+      ".dialog-head",
+      h("h2", { id }, title),
+      iconButton("close", "Close", () => element.close()),
+    ),
     h(".dialog-body", content),
   );
   modal(element, { closesOutside });
@@ -51,7 +55,11 @@ export function form(selector, submit, ...content) {
 }
 
 /** Resolves with whether it was submitted. */
-export function ask(title, content, { label = "Save", tone = "primary", wide, submit, cancel } = {}) {
+export function ask(
+  title,
+  content,
+  { label = "Save", tone = "primary", wide, submit, cancel } = {},
+) {
   const giveUp = () => {
     cancel?.();
     element.close();
@@ -65,8 +73,13 @@ export function ask(title, content, { label = "Save", tone = "primary", wide, su
     await submit?.();
     element.close("yes");
   };
-  const element = dialog(title, form(".stack", finish, content, buttons), { wide, closesOutside: false });
-  return new Promise((resolve) => element.addEventListener("close", () => resolve(element.returnValue === "yes")));
+  const element = dialog(title, form(".stack", finish, content, buttons), {
+    wide,
+    closesOutside: false,
+  });
+  return new Promise((resolve) =>
+    element.addEventListener("close", () => resolve(element.returnValue === "yes")),
+  );
 }
 
 export function field(label, control, help) {
@@ -89,12 +102,18 @@ export function menu(anchor, items) {
   const row = (item) =>
     h(
       `button.menu-item${item.danger ? ".danger" : ""}`,
-      { role: "checked" in item ? "menuitemradio" : "menuitem", "aria-checked": item.checked, onclick: () => choose(item) },
+      {
+        role: "checked" in item ? "menuitemradio" : "menuitem",
+        "aria-checked": item.checked,
+        onclick: () => choose(item),
+      },
       item.icon && icon(item.icon),
       h("span", item.label),
       item.checked && icon("tick"),
     );
-  const [notes, choices] = [true, false].map((isNote) => items.filter((item) => item && (typeof item === "string") === isNote));
+  const [notes, choices] = [true, false].map((isNote) =>
+    items.filter((item) => item && (typeof item === "string") === isNote),
+  );
   const element = h(
     "dialog.menu",
     { "aria-label": anchor.ariaLabel ?? "Menu", onkeydown: moveInMenu },
@@ -108,7 +127,8 @@ export function menu(anchor, items) {
 function place(element, anchor) {
   const { offsetWidth: width, offsetHeight: height } = element;
   const left = anchor.left + width < innerWidth - 8 ? anchor.left : anchor.right - width;
-  const top = anchor.bottom + height < innerHeight - 12 ? anchor.bottom + 4 : anchor.top - height - 4;
+  const top =
+    anchor.bottom + height < innerHeight - 12 ? anchor.bottom + 4 : anchor.top - height - 4;
   element.style.setProperty("--left", `${Math.max(left, 8)}px`);
   element.style.setProperty("--top", `${Math.max(top, 8)}px`);
 }

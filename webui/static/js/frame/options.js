@@ -11,7 +11,13 @@ export class Options {
   constructor(input, label, choose) {
     this.input = input;
     this.choose = choose;
-    this.element = h(".options", { id: randomId(8), role: "listbox", "aria-label": label, tabindex: -1, hidden: true });
+    this.element = h(".options", {
+      id: randomId(8),
+      role: "listbox",
+      "aria-label": label,
+      tabindex: -1,
+      hidden: true,
+    });
     this.element.addEventListener("mousedown", (event) => event.preventDefault()); // keeps the focus
     input.setAttribute("aria-controls", this.element.id);
     input.ariaAutoComplete = "list";
@@ -25,7 +31,8 @@ export class Options {
     fill(
       this.element,
       choices.map((choice, index) => [
-        choice.group !== choices[index - 1]?.group && h(".options-group", { "aria-hidden": true }, choice.group),
+        choice.group !== choices[index - 1]?.group &&
+          h(".options-group", { "aria-hidden": true }, choice.group),
         h(
           ".option",
           { role: "option", id: `${this.element.id}-${index}`, onclick: () => this.choose(choice) },

@@ -14,14 +14,24 @@ import { Options } from "./options.js";
 export function openPalette() {
   if (document.querySelector("dialog[open]")) return;
   setDrawer(false);
-  const input = h("input", { type: "text", placeholder: "Search chats, places and commands", "aria-label": "Search" });
+  const input = h("input", {
+    type: "text",
+    placeholder: "Search chats, places and commands",
+    "aria-label": "Search",
+  });
   const options = new Options(input, "Results", (choice) => {
     element.close();
     choice.run();
   });
   const nothing = h("p.palette-empty", { role: "status" });
   const element = modal(
-    h("dialog.palette", { "aria-label": "Search and commands" }, h(".palette-input", icon("search"), input), options.element, nothing),
+    h(
+      "dialog.palette",
+      { "aria-label": "Search and commands" },
+      h(".palette-input", icon("search"), input),
+      options.element,
+      nothing,
+    ),
   );
   const commands = get("/api/commands");
 
@@ -30,9 +40,13 @@ export function openPalette() {
     const has = (text) => text.toLowerCase().includes(typed.toLowerCase());
     const isCommand = typed.startsWith("/");
     const found = typed && !isCommand ? await get("/api/search", { q: typed }) : null;
-    const forms = (await commands).filter(([form, help]) => has(form) || (typed.length > 3 && has(help)));
+    const forms = (await commands).filter(
+      ([form, help]) => has(form) || (typed.length > 3 && has(help)),
+    );
     const choices = [
-      ...places().filter((place) => has(place.title)).slice(0, typed ? 5 : 6),
+      ...places()
+        .filter((place) => has(place.title))
+        .slice(0, typed ? 5 : 6),
       ...(found?.chats.map(chatChoice) ?? []),
       ...forms.slice(0, typed && !isCommand ? 4 : Infinity).map(commandChoice),
       ...(found?.messages.map((message) => messageChoice(message, typed)) ?? []),
@@ -40,17 +54,30 @@ export function openPalette() {
     options.show(choices, 0);
     fill(nothing, !choices.length && "Nothing matches that.");
   });
-  input.addEventListener("input", () => quietly(search()));
-  input.addEventListener("keydown", (event) => options.key(event));
-  quietly(search());
+  let searching = quietly(search());
+  input.addEventListener("input", () => (searching = quietly(search())));
+  input.addEventListener("keydown", async (event) => {
+    if (event.key === "Enter" && !event.isComposing) {
+      event.preventDefault();
+      await searching; // or a quick typist would open what the first letters found
+    }
+    if (element.open) options.key(event);
+  });
 }
 
 function places() {
-  const place = (title, picture, address) => ({ group: "Go to", title, icon: picture, run: () => go(address) });
+  const place = (title, picture, address) => ({
+    group: "Go to",
+    title,
+    icon: picture,
+    run: () => go(address),
+  });
   return [
     place("New chat", "plus", href()),
     ...overview.panels.map((panel) => place(panel.title, panel.icon, href("panel", panel.name))),
-    ...Object.entries(PAGES).map(([name, page]) => place(`Settings: ${page.title}`, "settings", href("settings", name))),
+    ...Object.entries(PAGES).map(([name, page]) =>
+      place(`Settings: ${page.title}`, "settings", href("settings", name)),
+    ),
   ];
 }
 
@@ -80,5 +107,7 @@ function messageChoice(message, typed) {
 function marked(text, typed) {
   const words = typed.match(/[\p{L}\p{N}]+/gu);
   if (!words) return text;
-  return text.split(new RegExp(`(${words.join("|")})`, "iu")).map((piece, at) => (at % 2 ? h("mark", piece) : piece));
+  return text
+    .split(new RegExp(`(${words.join("|")})`, "iu"))
+    .map((piece, at) => (at % 2 ? h("mark", piece) : piece));
 }

@@ -33,7 +33,13 @@ export function startSidebar() {
     h(
       ".sidebar-scroll",
       h("a.row.new-chat", { href: href() }, icon("plus"), h("span", "New chat")),
-      h("button.row", { onclick: openPalette }, icon("search"), h("span", "Search"), h("kbd", { "aria-hidden": true }, shortcut)),
+      h(
+        "button.row",
+        { onclick: openPalette },
+        icon("search"),
+        h("span", "Search"),
+        h("kbd", { "aria-hidden": true }, shortcut),
+      ),
       places,
       chats,
     ),
@@ -52,9 +58,24 @@ function drawPlaces() {
     h("a.row", { href: href("panel", name), "data-key": name }, icon(picture), h("span", title));
   const others = overview.panels.filter((panel) => !panel.home);
   keepingFocus(sidebar, () => {
-    fill(places, overview.panels.filter((panel) => panel.home).map(link), others.length && h(".tiles", others.map(link)));
-    const trouble = overview.troubled && h("span.dot", { role: "img", "aria-label": "Something needs attention" });
-    fill(foot, h("a.row", { href: href("settings"), "data-key": "settings" }, icon("settings"), h("span", "Settings"), trouble));
+    fill(
+      places,
+      overview.panels.filter((panel) => panel.home).map(link),
+      others.length && h(".tiles", others.map(link)),
+    );
+    const trouble =
+      overview.troubled &&
+      h("span.dot", { role: "img", "aria-label": "Something needs attention" });
+    fill(
+      foot,
+      h(
+        "a.row",
+        { href: href("settings"), "data-key": "settings" },
+        icon("settings"),
+        h("span", "Settings"),
+        trouble,
+      ),
+    );
   });
   markCurrent();
 }
@@ -88,13 +109,18 @@ function drawChats(found) {
     found.categories.length &&
       h(
         "button.row.filter",
-        { "data-key": "filter", "aria-haspopup": "menu", onclick: (event) => menu(event.currentTarget, choices) },
+        {
+          "data-key": "filter",
+          "aria-haspopup": "menu",
+          onclick: (event) => menu(event.currentTarget, choices),
+        },
         icon("folder"),
         h("span", category || "All chats"),
         icon("down"),
       ),
     [...groups].map(([heading, members]) => [h("h2", heading), h("ul", members.map(chatRow))]),
-    found.more && h("button.row.soft", { onclick: showMore, "data-key": "more" }, "Show older chats"),
+    found.more &&
+      h("button.row.soft", { onclick: showMore, "data-key": "more" }, "Show older chats"),
   );
 }
 
@@ -107,11 +133,21 @@ function period(chat) {
 function chatRow(chat) {
   return h(
     "li.chat-row",
-    h("a.row", { href: href("chat", chat.id), title: chat.title, "data-key": chat.id }, h("span", chat.title)),
-    iconButton("more", `Options for ${chat.title}`, (event) => chatMenu(event.currentTarget, chat), {
-      "data-key": `${chat.id} menu`,
-      title: "Options",
-    }),
+    h(
+      "a.row",
+      { href: href("chat", chat.id), title: chat.title, "data-key": chat.id },
+      h("span", chat.title),
+      chat.asking && h("span.dot", { role: "img", "aria-label": "Waits for your approval" }),
+    ),
+    iconButton(
+      "more",
+      `Options for ${chat.title}`,
+      (event) => chatMenu(event.currentTarget, chat),
+      {
+        "data-key": `${chat.id} menu`,
+        title: "Options",
+      },
+    ),
   );
 }
 

@@ -19,7 +19,8 @@ export function toast(content, action, { lasting = Boolean(action) } = {}) {
     action && h("button.toast-action", { onclick: act }, action.label),
     iconButton("close", "Dismiss", () => element.remove()),
   );
-  const fade = () => (element.matches(":hover, :focus-within") ? setTimeout(fade, 2000) : element.remove());
+  const fade = () =>
+    element.matches(":hover, :focus-within") ? setTimeout(fade, 2000) : element.remove();
   setTimeout(fade, (lasting ? SECONDS_TO_ACT : SECONDS) * 1000);
   document.getElementById("toasts").replaceChildren(element);
 }

@@ -12,7 +12,9 @@ export async function api(method, path, body) {
       headers: isJson ? { "Content-Type": "application/json" } : {},
     });
   } catch {
-    throw Object.assign(new Failure("Wick is out of reach. Try again in a moment."), { offline: true });
+    throw Object.assign(new Failure("Wick is out of reach. Try again in a moment."), {
+      offline: true,
+    });
   }
   if (response.status === 401) location.assign("/login");
   const answer = await response.json().catch(() => ({}));
@@ -21,7 +23,8 @@ export async function api(method, path, body) {
   throw Object.assign(new Failure(message), { fields: answer.fields });
 }
 
-export const get = (path, query) => api("GET", query ? `${path}?${new URLSearchParams(query)}` : path);
+export const get = (path, query) =>
+  api("GET", query ? `${path}?${new URLSearchParams(query)}` : path);
 export const post = (path, body = {}) => api("POST", path, body);
 export const chatPath = (chat, rest = "") => `/api/chats/${encodeURIComponent(chat)}${rest}`;
 

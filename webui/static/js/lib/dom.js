@@ -13,7 +13,8 @@ export function h(selector, ...children) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "value") element.value = value ?? "";
     else if (name.startsWith("aria-") && value != null) element.setAttribute(name, value);
-    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+    else if (value != null && value !== false)
+      element.setAttribute(name, value === true ? "" : value);
   }
   return fill(element, children);
 }
@@ -49,7 +50,8 @@ export function keepingFocus(parent, redraw) {
   redraw();
   if (!key || before.isConnected) return;
   const keyed = [...parent.querySelectorAll("[data-key]")];
-  const heir = keyed.find((element) => element.dataset.key === key) ?? keyed[position] ?? keyed.at(-1);
+  const heir =
+    keyed.find((element) => element.dataset.key === key) ?? keyed[position] ?? keyed.at(-1);
   heir?.focus({ preventScroll: true });
 }
 

@@ -26,10 +26,20 @@ export function moment(seconds) {
 export const number = new Intl.NumberFormat().format;
 export const compact = new Intl.NumberFormat(undefined, { notation: "compact" }).format;
 
-const SPELLINGS = { url: "URL", api: "API", id: "ID", im: "IM", mcp: "MCP", cli: "Terminal", webui: "Web UI" };
+const SPELLINGS = {
+  url: "URL",
+  api: "API",
+  id: "ID",
+  im: "IM",
+  mcp: "MCP",
+  cli: "Terminal",
+  webui: "Web UI",
+};
 
 /** `max_tokens` as "Max tokens". */
 export function label(name) {
-  const words = name.split("_").map((word) => (Object.hasOwn(SPELLINGS, word) ? SPELLINGS[word] : word));
+  const words = name
+    .split("_")
+    .map((word) => (Object.hasOwn(SPELLINGS, word) ? SPELLINGS[word] : word));
   return words.join(" ").replace(/^./, (letter) => letter.toUpperCase());
 }

@@ -15,16 +15,28 @@ export function setProse(element, html) {
     pre.replaceWith(frame);
     pre.tabIndex = 0;
     const name = h("span", pre.dataset.language || "text");
-    fill(frame, h(".code-head", name, copyButton(() => pre.textContent, "Copy code")), pre);
+    fill(
+      frame,
+      h(
+        ".code-head",
+        name,
+        copyButton(() => pre.textContent, "Copy code"),
+      ),
+      pre,
+    );
   }
   for (const table of fresh.querySelectorAll("table")) {
     const frame = h(".table", { tabindex: 0 });
     table.replaceWith(frame);
     frame.append(table);
   }
-  for (const box of fresh.querySelectorAll("input")) box.ariaLabel = box.checked ? "Done" : "Not done";
+  for (const box of fresh.querySelectorAll("input"))
+    box.ariaLabel = box.checked ? "Done" : "Not done";
   const old = [...element.children];
-  arrange(element, [...fresh.children].map((node, at) => (old[at]?.isEqualNode(node) ? old[at] : node)));
+  arrange(
+    element,
+    [...fresh.children].map((node, at) => (old[at]?.isEqualNode(node) ? old[at] : node)),
+  );
   return element;
 }
 
@@ -53,5 +65,9 @@ export function withCode(text) {
 }
 
 export function verbatim(value) {
-  return h("pre.verbatim", { tabindex: 0 }, typeof value === "string" ? value : JSON.stringify(value, null, 2));
+  return h(
+    "pre.verbatim",
+    { tabindex: 0 },
+    typeof value === "string" ? value : JSON.stringify(value, null, 2),
+  );
 }

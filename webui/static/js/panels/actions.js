@@ -17,7 +17,9 @@ export function routeUrl(panel, path) {
 
 export function linkAttributes(panel, link) {
   if (link.download) return { href: routeUrl(panel, link.download), download: "" };
-  return { href: link.chat ? href("chat", link.chat) : href("panel", link.panel ?? panel.name, link.query) };
+  return {
+    href: link.chat ? href("chat", link.chat) : href("panel", link.panel ?? panel.name, link.query),
+  };
 }
 
 function open(panel, link) {
@@ -39,25 +41,49 @@ export async function perform(panel, action, values = {}) {
 async function start(panel, action) {
   if (!action.fields) return perform(panel, action);
   // What was typed is kept only for as long as the text that it began from is the same.
-  const form = inputs(action.fields, `form.${panel.name}.${keyOf(action)}.${digest(action.fields)}`);
+  const form = inputs(
+    action.fields,
+    `form.${panel.name}.${keyOf(action)}.${digest(action.fields)}`,
+  );
   const submit = async () => {
     await perform(panel, action, await form.values());
     form.forget();
   };
   const wide = action.fields.some(({ type, value }) => type === "long_text" && value?.length > 200);
-  const label = /^(edit|rename|change)/i.test(action.label) ? "Save" : action.label.replace(/…$/, "");
+  const label = /^(edit|rename|change)/i.test(action.label)
+    ? "Save"
+    : action.label.replace(/…$/, "");
   const tone = action.tone === "danger" ? "danger" : "primary";
-  return ask(action.label.replace(/…$/, ""), form.labelled(), { label, tone, wide, submit, cancel: form.forget });
+  return ask(action.label.replace(/…$/, ""), form.labelled(), {
+    label,
+    tone,
+    wide,
+    submit,
+    cancel: form.forget,
+  });
 }
 
 function digest(value) {
-  return [...JSON.stringify(value)].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) | 0, 0);
+  return [...JSON.stringify(value)].reduce(
+    (sum, letter) => (sum * 31 + letter.codePointAt(0)) | 0,
+    0,
+  );
 }
 
 /** A button for an Action, or one that looks the same for a Link. */
 export function button(panel, part, size = ".small") {
-  if (part.part === "link") return h(`a.button${size}`, linkAttributes(panel, part), part.download && icon("download"), part.label);
-  const element = h(`button.button${size}.${part.tone ?? "plain"}`, { type: "button", "data-key": keyOf(part) }, part.label);
+  if (part.part === "link")
+    return h(
+      `a.button${size}`,
+      linkAttributes(panel, part),
+      part.download && icon("download"),
+      part.label,
+    );
+  const element = h(
+    `button.button${size}.${part.tone ?? "plain"}`,
+    { type: "button", "data-key": keyOf(part) },
+    part.label,
+  );
   element.addEventListener("click", async () => {
     if (element.ariaBusy) return;
     element.ariaBusy = "true";
@@ -72,14 +98,33 @@ export function overflow(panel, parts, about) {
     danger: part.tone === "danger",
     run: () => (part.part === "link" ? open(panel, part) : start(panel, part)),
   }));
-  const more = { title: "Options", "aria-haspopup": "menu", "data-key": `options ${keyOf(parts[0])}` };
-  return iconButton("more", `Options for ${about}`, (event) => menu(event.currentTarget, items), more);
+  const more = {
+    title: "Options",
+    "aria-haspopup": "menu",
+    "data-key": `options ${keyOf(parts[0])}`,
+  };
+  return iconButton(
+    "more",
+    `Options for ${about}`,
+    (event) => menu(event.currentTarget, items),
+    more,
+  );
 }
 
 /** The buttons beside a heading. Rare and destructive ones go into a menu. */
 export function headingButtons(panel, parts, about = "this") {
-  const isCrowded = parts.length > 3 || (parts.length > 1 && parts.some(({ tone }) => tone === "danger"));
-  const shown = parts.filter(({ tone }, at) => !isCrowded || tone === "primary" || (!at && tone !== "danger"));
+  const isCrowded =
+    parts.length > 3 || (parts.length > 1 && parts.some(({ tone }) => tone === "danger"));
+  const shown = parts.filter(
+    ({ tone }, at) => !isCrowded || tone === "primary" || (!at && tone !== "danger"),
+  );
   const rest = parts.filter((part) => !shown.includes(part));
-  return parts.length && h(".buttons", shown.map((part) => button(panel, part)), rest.length && overflow(panel, rest, about));
+  return (
+    parts.length &&
+    h(
+      ".buttons",
+      shown.map((part) => button(panel, part)),
+      rest.length && overflow(panel, rest, about),
+    )
+  );
 }

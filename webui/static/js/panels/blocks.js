@@ -33,20 +33,42 @@ export const BLOCKS = {
       if (!isQuick) given.reset();
     };
     const isQuick = fields.length === 1 && ["text", undefined].includes(fields[0].type);
-    const send = h(`button.button.${action.tone === "danger" ? "danger" : "primary"}`, { "data-key": keyOf(action) }, action.label);
+    const send = h(
+      `button.button.${action.tone === "danger" ? "danger" : "primary"}`,
+      { "data-key": keyOf(action) },
+      action.label,
+    );
     const heading = title && h(".heading-row", h("h2", title));
-    if (!isQuick) return h("section.block", heading, form(".stack.card.panel-form", submit, given.labelled(), h(".buttons", send)));
+    if (!isQuick)
+      return h(
+        "section.block",
+        heading,
+        form(".stack.card.panel-form", submit, given.labelled(), h(".buttons", send)),
+      );
     const [input] = given.controls;
     input.ariaLabel = fields[0].label ?? fields[0].placeholder ?? label(fields[0].name);
     input.placeholder ||= input.ariaLabel;
-    return h("section.block", heading, form(".capture", submit, h(".capture-box", icon("plus"), input, send)));
+    return h(
+      "section.block",
+      heading,
+      form(".capture", submit, h(".capture-box", icon("plus"), input, send)),
+    );
   },
 
   search(panel, { placeholder = "Search" }) {
-    const input = h("input", { type: "search", placeholder, "aria-label": placeholder, value: panel.query.q, "data-key": "search" });
+    const input = h("input", {
+      type: "search",
+      placeholder,
+      "aria-label": placeholder,
+      value: panel.query.q,
+      "data-key": "search",
+    });
     const search = () => {
       const { q, ...rest } = panel.query;
-      if (input.isConnected) go(href("panel", panel.name, input.value.trim() ? { ...rest, q: input.value } : rest), { replace: true });
+      if (input.isConnected)
+        go(href("panel", panel.name, input.value.trim() ? { ...rest, q: input.value } : rest), {
+          replace: true,
+        });
     };
     input.addEventListener("input", debounced(search, 150));
     return h(".block.search-box", { role: "search" }, icon("search"), input);
@@ -55,7 +77,17 @@ export const BLOCKS = {
   tabs: (panel, { links }) =>
     h(
       ".block.tabs",
-      links.map((link) => h("a", { ...linkAttributes(panel, link), "aria-current": link.current && "page", "data-key": `tab ${link.label}` }, link.label)),
+      links.map((link) =>
+        h(
+          "a",
+          {
+            ...linkAttributes(panel, link),
+            "aria-current": link.current && "page",
+            "data-key": `tab ${link.label}`,
+          },
+          link.label,
+        ),
+      ),
     ),
 
   markdown(panel, { html, title, actions = [] }) {

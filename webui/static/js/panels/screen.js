@@ -16,8 +16,14 @@ export function panelScreen(route, signal) {
   const listed = () => overview.panels.find(({ name }) => name === route.name);
   const { title = label(route.name), icon: picture, home } = listed() ?? {};
   const blocks = h(".blocks");
-  const date = home && new Date().toLocaleDateString(undefined, { weekday: "long", day: "numeric", month: "long" });
-  const heading = h(".page-head", h(".badge", icon(picture)), h("div", h("h1", title), date && h("p.soft", date)));
+  const date =
+    home &&
+    new Date().toLocaleDateString(undefined, { weekday: "long", day: "numeric", month: "long" });
+  const heading = h(
+    ".page-head",
+    h(".badge", icon(picture)),
+    h("div", h("h1", title), date && h("p.soft", date)),
+  );
   const scroller = h(".scroller", { tabindex: -1 }, h(".page", heading, blocks));
   let drawn = new Map();
 
@@ -25,11 +31,22 @@ export function panelScreen(route, signal) {
 
   async function load() {
     if (signal.aborted) return;
-    if (!listed()) return draw([], note("This module is off.", h("a.link", { href: href("settings", "modules") }, "Open the modules")));
+    if (!listed())
+      return draw(
+        [],
+        note(
+          "This module is off.",
+          h("a.link", { href: href("settings", "modules") }, "Open the modules"),
+        ),
+      );
     const { query } = panel;
     const answer = await quietly(get(`/api/panels/${encodeURIComponent(route.name)}`, query));
     if (!answer || query !== panel.query) return;
-    draw(answer.blocks, answer.trouble && note(answer.trouble, h("a.link", { href: href("panel", route.name) }, `Back to ${title}`)));
+    draw(
+      answer.blocks,
+      answer.trouble &&
+        note(answer.trouble, h("a.link", { href: href("panel", route.name) }, `Back to ${title}`)),
+    );
   }
 
   function draw(wanted, trouble) {
@@ -50,7 +67,10 @@ export function panelScreen(route, signal) {
   on("open overview stale:change stale:announcement stale:turn", panel.reload, signal);
   setTitle(title);
 
-  const toChat = h(".bar-links", h("a.icon-button", { href: href(), "aria-label": "New chat" }, icon("chat")));
+  const toChat = h(
+    ".bar-links",
+    h("a.icon-button", { href: href(), "aria-label": "New chat" }, icon("chat")),
+  );
   return {
     content: [bar(h("span.bar-title"), toChat), scroller],
     ready() {

@@ -3,31 +3,77 @@
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { session } from "../lib/storage.js";
-import { button, headingButtons, keyOf, linkAttributes, overflow, perform, routeUrl } from "./actions.js";
+import {
+  button,
+  headingButtons,
+  keyOf,
+  linkAttributes,
+  overflow,
+  perform,
+  routeUrl,
+} from "./actions.js";
 
-export function section(panel, { title, items = [], empty, actions = [], layout = "list", folded }) {
+export function section(
+  panel,
+  { title, items = [], empty, actions = [], layout = "list", folded },
+) {
   const buttons = headingButtons(panel, actions, title);
   const longestLead = items.reduce((most, { lead = "" }) => Math.max(most, lead.length), 0);
   const hasLeads = longestLead > 0;
   const hasTicks = items.some((item) => item.toggle);
   const body = items.length
-    ? h(`ul.items.${layout}`, items.map((item) => row(panel, item, layout, { hasLeads, hasTicks })))
+    ? h(
+        `ul.items.${layout}`,
+        items.map((item) => row(panel, item, layout, { hasLeads, hasTicks })),
+      )
     : empty && h("p.nothing", empty);
   if (hasLeads) body.style.setProperty("--lead", `${Math.min(longestLead, 12)}ch`);
   if (folded) {
     const key = `unfolded.${panel.name}.${title}`;
-    const summary = h("summary", { "data-key": key }, h("h2", title ?? "More"), items.length && h("span.count", String(items.length)), icon("down"));
+    const summary = h(
+      "summary",
+      { "data-key": key },
+      h("h2", title ?? "More"),
+      items.length && h("span.count", String(items.length)),
+      icon("down"),
+    );
     const remember = ({ target }) => session.set(key, target.open || null);
-    return h("details.block.fold", { open: session.get(key), ontoggle: remember }, summary, body, buttons);
+    return h(
+      "details.block.fold",
+      { open: session.get(key), ontoggle: remember },
+      summary,
+      body,
+      buttons,
+    );
   }
   if (!body && !buttons && !title) return h("div", { hidden: true });
-  return h(`section.block.as-${layout}`, (title || buttons) && h(".heading-row", title && h("h2", title), buttons), body);
+  return h(
+    `section.block.as-${layout}`,
+    (title || buttons) && h(".heading-row", title && h("h2", title), buttons),
+    body,
+  );
 }
 
 function row(panel, item, layout, { hasLeads, hasTicks }) {
-  const { title, detail, lead, tags = [], done, toggle, actions = [], link, image, indent = 0 } = item;
+  const {
+    title,
+    detail,
+    lead,
+    tags = [],
+    done,
+    toggle,
+    actions = [],
+    link,
+    image,
+    indent = 0,
+  } = item;
   // A row shows only its main action, so that a long list stays calm.
-  const shown = actions.filter((action) => layout === "highlight" || action.tone === "primary" || (actions.length === 1 && action.tone !== "danger"));
+  const shown = actions.filter(
+    (action) =>
+      layout === "highlight" ||
+      action.tone === "primary" ||
+      (actions.length === 1 && action.tone !== "danger"),
+  );
   const rest = actions.filter((action) => !shown.includes(action));
   const element = h(
     `li.item${done ? ".done" : ""}${link ? ".linked" : ""}`,
@@ -36,11 +82,22 @@ function row(panel, item, layout, { hasLeads, hasTicks }) {
     hasLeads && (lead || layout === "list") && h("span.item-lead", lead),
     h(
       ".item-text",
-      link ? h("a.item-title", linkAttributes(panel, link), title) : h("span.item-title", { dir: "auto" }, title),
-      (detail || tags.length) && h(".item-facts", detail && h("span.item-detail", detail), tags.map((tag) => h("span.tag", tag))),
+      link
+        ? h("a.item-title", linkAttributes(panel, link), title)
+        : h("span.item-title", { dir: "auto" }, title),
+      (detail || tags.length) &&
+        h(
+          ".item-facts",
+          detail && h("span.item-detail", detail),
+          tags.map((tag) => h("span.tag", tag)),
+        ),
     ),
     actions.length &&
-      h(".item-actions", shown.map((action) => button(panel, action, layout === "highlight" ? "" : ".small")), rest.length && overflow(panel, rest, title)),
+      h(
+        ".item-actions",
+        shown.map((action) => button(panel, action, layout === "highlight" ? "" : ".small")),
+        rest.length && overflow(panel, rest, title),
+      ),
     link && !actions.length && layout === "list" && icon("right"),
   );
   element.style.setProperty("--indent", Math.min(indent, 5));
@@ -48,7 +105,13 @@ function row(panel, item, layout, { hasLeads, hasTicks }) {
 }
 
 function tickBox(panel, { title, done, toggle }) {
-  const box = h("input.tick", { type: "checkbox", checked: done, "aria-label": title, title: toggle.label, "data-key": keyOf(toggle) });
+  const box = h("input.tick", {
+    type: "checkbox",
+    checked: done,
+    "aria-label": title,
+    title: toggle.label,
+    "data-key": keyOf(toggle),
+  });
   box.addEventListener("click", async (event) => {
     if (box.ariaBusy) return event.preventDefault();
     box.ariaBusy = "true";

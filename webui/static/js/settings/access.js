@@ -10,21 +10,35 @@ import { withCode } from "../lib/prose.js";
 export async function accessPage() {
   const page = h(".blocks");
   const row = (title, help, ...controls) =>
-    h(".setting", h(".setting-text", h("span.label", title), h("p.help", withCode(help))), h(".setting-control", controls));
+    h(
+      ".setting",
+      h(".setting-text", h("span.label", title), h("p.help", withCode(help))),
+      h(".setting-control", controls),
+    );
   const button = (text, work) => h("button.button", { onclick: () => work().then(draw) }, text);
 
   async function draw() {
     const { password, logins } = await get("/api/access");
     const loginRow = ({ id, device, seen, own }) =>
-      row(device, own ? "This browser" : `Last used ${moment(seen)}`, button(own ? "Log out" : "End", () => api("DELETE", `/api/access/logins/${id}`)));
+      row(
+        device,
+        own ? "This browser" : `Last used ${moment(seen)}`,
+        button(own ? "Log out" : "End", () => api("DELETE", `/api/access/logins/${id}`)),
+      );
     return fill(
       page,
       h(
         ".card.settings-form",
-        row("Pair a phone", "Log another device in with a code that works once.", button("Show a code", pair)),
+        row(
+          "Pair a phone",
+          "Log another device in with a code that works once.",
+          button("Show a code", pair),
+        ),
         row(
           "Password",
-          password ? "It logs you in on any device." : "There is none, so only links and codes log you in.",
+          password
+            ? "It logs you in on any device."
+            : "There is none, so only links and codes log you in.",
           password && button("Remove", () => savePassword("")),
           button(password ? "Change" : "Set a password", askPassword),
         ),
@@ -32,7 +46,11 @@ export async function accessPage() {
       ),
       h(
         "section.block",
-        h(".heading-row", h("h2", "Logins"), logins.length > 1 && button("End all others", () => api("DELETE", "/api/access/logins"))),
+        h(
+          ".heading-row",
+          h("h2", "Logins"),
+          logins.length > 1 && button("End all others", () => api("DELETE", "/api/access/logins")),
+        ),
         h(".card.settings-form", logins.map(loginRow)),
       ),
     );
@@ -47,8 +65,18 @@ async function savePassword(password) {
 }
 
 function askPassword() {
-  const input = h("input", { type: "password", required: true, minlength: 10, maxlength: 200, autocomplete: "new-password" });
-  return ask("Choose a password", field("New password", input, "At least 10 characters. A few words work well."), { submit: () => savePassword(input.value) });
+  const input = h("input", {
+    type: "password",
+    required: true,
+    minlength: 10,
+    maxlength: 200,
+    autocomplete: "new-password",
+  });
+  return ask(
+    "Choose a password",
+    field("New password", input, "At least 10 characters. A few words work well."),
+    { submit: () => savePassword(input.value) },
+  );
 }
 
 async function pair() {

@@ -7,14 +7,20 @@ import { label } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { withCode } from "../lib/prose.js";
 
-const isPlainList = (value) => value.every((item) => typeof item !== "object" && !/[,[\]{}]/.test(item));
+const isPlainList = (value) =>
+  value.every((item) => typeof item !== "object" && !/[,[\]{}]/.test(item));
 
 export function settingsForm(fields) {
   const rows = fields.map((field) => new Row(field));
   const changed = () => rows.filter((row) => row.isChanged);
   const save = h("button.button.primary", "Save");
   const footer = h(".save-row", { hidden: true }, h("span.soft.small", "Not saved yet"), save);
-  const element = h("form.settings-form", { novalidate: true }, rows.map((row) => row.element), footer);
+  const element = h(
+    "form.settings-form",
+    { novalidate: true },
+    rows.map((row) => row.element),
+    footer,
+  );
 
   function update() {
     footer.hidden = !changed().length;
@@ -23,7 +29,11 @@ export function settingsForm(fields) {
 
   async function submit(chosen) {
     try {
-      await api("PATCH", "/api/settings", Object.fromEntries(chosen.map((row) => [row.field.key, row.value])));
+      await api(
+        "PATCH",
+        "/api/settings",
+        Object.fromEntries(chosen.map((row) => [row.field.key, row.value])),
+      );
     } catch (error) {
       if (!error.fields) throw error;
       chosen.forEach((row) => row.say(error.fields[row.field.key]));
@@ -37,7 +47,8 @@ export function settingsForm(fields) {
 
   element.addEventListener("input", ({ target }) => {
     // A switch is expected to act at once.
-    if (target.type === "checkbox") submit(rows.filter((row) => row.control === target)).finally(update);
+    if (target.type === "checkbox")
+      submit(rows.filter((row) => row.control === target)).finally(update);
     else update();
   });
   element.addEventListener("submit", (event) => {
@@ -53,7 +64,12 @@ function isNeeded(depends, rows) {
   const wanted = typeof depends === "string" ? { [depends]: true } : (depends ?? {});
   return Object.entries(wanted).every(([name, value]) => {
     const other = rows.find((row) => row.field.name === name);
-    return !other || (value === true ? Boolean(other.value) : [value].flat().map(String).includes(String(other.value)));
+    return (
+      !other ||
+      (value === true
+        ? Boolean(other.value)
+        : [value].flat().map(String).includes(String(other.value)))
+    );
   });
 }
 
@@ -109,7 +125,10 @@ class Row {
 
   #rest(value) {
     if (this.field.type === "secret") {
-      Object.assign(this.control, { value: "", placeholder: value ? "Set. Type to replace it." : "Not set" });
+      Object.assign(this.control, {
+        value: "",
+        placeholder: value ? "Set. Type to replace it." : "Not set",
+      });
       this.remove.hidden = !value || Boolean(this.field.locked);
     }
     [this.before, this.#clearing] = [this.#shown, false];
@@ -123,23 +142,44 @@ class Row {
 
 function control({ type, value, options }) {
   const text = { autocapitalize: "off", autocomplete: "off", spellcheck: "false" };
-  const json = (empty) => (Object.keys(value ?? empty).length ? JSON.stringify(value, null, 2) : "");
+  const json = (empty) =>
+    Object.keys(value ?? empty).length ? JSON.stringify(value, null, 2) : "";
   switch (type) {
     case "boolean":
       return h("input", { type: "checkbox", role: "switch", checked: Boolean(value) });
     case "select":
-      return h("select", [...(options.includes(value) ? [] : [""]), ...options].map((one) => h("option", { selected: one === value }, String(one))));
+      return h(
+        "select",
+        [...(options.includes(value) ? [] : [""]), ...options].map((one) =>
+          h("option", { selected: one === value }, String(one)),
+        ),
+      );
     case "secret":
       return h("input", { type: "password", autocomplete: "new-password" });
     case "long_text":
       return h("textarea", { rows: 5, value });
     case "object":
-      return h("textarea.mono", { ...text, rows: 3, value: json({}), placeholder: "{name: value}" });
+      return h("textarea.mono", {
+        ...text,
+        rows: 3,
+        value: json({}),
+        placeholder: "{name: value}",
+      });
     case "list":
       return isPlainList(value ?? [])
-        ? h("input", { ...text, type: "text", value: value?.join(", "), placeholder: "Separate with commas" })
+        ? h("input", {
+            ...text,
+            type: "text",
+            value: value?.join(", "),
+            placeholder: "Separate with commas",
+          })
         : h("textarea.mono", { ...text, rows: 5, value: json([]) });
     default:
-      return h("input", { ...text, type: "text", value, inputmode: ["number", "integer", "percentage"].includes(type) && "decimal" });
+      return h("input", {
+        ...text,
+        type: "text",
+        value,
+        inputmode: ["number", "integer", "percentage"].includes(type) && "decimal",
+      });
   }
 }

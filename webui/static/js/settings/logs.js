@@ -10,12 +10,20 @@ const STAMP = "0000-00-00 00:00:00".length;
 
 export async function logsPage(signal) {
   let { lines, file } = await get("/api/logs");
-  const filter = h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the log", oninput: draw });
+  const filter = h("input", {
+    type: "search",
+    placeholder: "Filter",
+    "aria-label": "Filter the log",
+    oninput: draw,
+  });
   const log = h(".card.log", { tabindex: 0, role: "region", "aria-label": "Log, newest first" });
-  const shown = () => lines.filter((line) => line.toLowerCase().includes(filter.value.toLowerCase()));
+  const shown = () =>
+    lines.filter((line) => line.toLowerCase().includes(filter.value.toLowerCase()));
 
   function draw() {
-    const rows = shown().map((line) => h("p", h("time", line.slice(5, STAMP)), h("span", line.slice(STAMP + 1))));
+    const rows = shown().map((line) =>
+      h("p", h("time", line.slice(5, STAMP)), h("span", line.slice(STAMP + 1))),
+    );
     fill(log, rows.length ? rows.reverse() : h("p.soft", "Nothing here."));
   }
 
@@ -30,7 +38,11 @@ export async function logsPage(signal) {
   draw();
   return [
     h("p.lead", "Newest first, with secrets masked. The whole log is in ", h("code", file), "."),
-    h(".heading-row", h(".search-box", icon("search"), filter), copyButton(() => shown().join("\n"), "Copy the log")),
+    h(
+      ".heading-row",
+      h(".search-box", icon("search"), filter),
+      copyButton(() => shown().join("\n"), "Copy the log"),
+    ),
     log,
   ];
 }

@@ -13,15 +13,27 @@ export async function pluginsPage(kind, signal) {
   const cards = new Map();
   const lead = h("p.lead");
   const lists = [true, false].map(() => h("ul.card.plugins"));
-  const filter = h("input", { type: "search", placeholder: `Find a ${kind}`, "aria-label": `Find a ${kind}`, oninput: draw });
-  const groups = ["On", "Off"].map((title, at) => h("section.block", h(".heading-row", h("h2", title)), lists[at]));
+  const filter = h("input", {
+    type: "search",
+    placeholder: `Find a ${kind}`,
+    "aria-label": `Find a ${kind}`,
+    oninput: draw,
+  });
+  const groups = ["In use", "Available"].map((title, at) =>
+    h("section.block", h(".heading-row", h("h2", title)), lists[at]),
+  );
 
   function draw() {
     const typed = filter.value.trim().toLowerCase();
     // A card stays where it first stood, so that nothing jumps away under the pointer.
     [true, false].forEach((wasOn, at) => {
-      const shown = [...cards.values()].filter((card) => card.wasOn === wasOn && card.words.includes(typed));
-      arrange(lists[at], shown.map((card) => card.element));
+      const shown = [...cards.values()].filter(
+        (card) => card.wasOn === wasOn && card.words.includes(typed),
+      );
+      arrange(
+        lists[at],
+        shown.map((card) => card.element),
+      );
       groups[at].hidden = !shown.length;
     });
   }
@@ -33,7 +45,12 @@ export async function pluginsPage(kind, signal) {
       cards.get(plugin.name).update(plugin);
     }
     const tokens = plugins.reduce((sum, plugin) => sum + plugin.tokens, 0);
-    fill(lead, kind === "module" ? `What Wick can do. Together, those that are on add about ${number(tokens)} tokens to each request.` : "The ways to reach Wick.");
+    fill(
+      lead,
+      kind === "module"
+        ? `What Wick can do. Together, those that are on add about ${number(tokens)} tokens to each request.`
+        : "The ways to reach Wick.",
+    );
     draw();
   });
 
@@ -51,27 +68,57 @@ class Card {
     const title = label(plugin.name);
     this.wasOn = plugin.on;
     this.words = `${title} ${plugin.name} ${plugin.summary}`.toLowerCase();
-    this.switch = h("input", { type: "checkbox", role: "switch", "aria-label": title, onchange: () => this.#flip().finally(reload) });
+    this.switch = h("input", {
+      type: "checkbox",
+      role: "switch",
+      "aria-label": title,
+      onchange: () => this.#flip().finally(reload),
+    });
     this.opener = h(
       "button.button.small.quiet",
-      { "aria-expanded": false, "aria-label": `Settings of ${title}`, onclick: () => this.#open(this.#form.hidden) },
+      {
+        "aria-expanded": false,
+        "aria-label": `Settings of ${title}`,
+        onclick: () => this.#open(this.#form.hidden),
+      },
       h("span", "Settings"),
       icon("down"),
     );
-    const text = h(".plugin-text", h(".plugin-name", h("h3", title), this.#facts), h("p.help", withCode(plugin.summary)), this.#reason);
+    const text = h(
+      ".plugin-text",
+      h(".plugin-name", h("h3", title), this.#facts),
+      h("p.help", withCode(plugin.summary)),
+      this.#reason,
+    );
     this.element = h("li.plugin", h(".plugin-row", text, this.opener, this.switch), this.#form);
   }
 
   update(plugin) {
-    const { on: isOn, state, reason, unsafe, foreign, tokens, onDemand, fields } = (this.plugin = plugin);
+    const {
+      on: isOn,
+      state,
+      reason,
+      unsafe,
+      foreign,
+      tokens,
+      onDemand,
+      notes,
+      fields,
+    } = (this.plugin = plugin);
     const isFine = ["running", "off"].includes(state);
-    const cost = [tokens && `${number(tokens)} tokens`, onDemand && `${number(onDemand)} ${tokens ? "" : "tokens "}on demand`].filter(Boolean);
+    const cost = [
+      tokens && `${number(tokens)} tokens`,
+      onDemand && `${number(onDemand)} ${tokens ? "" : "tokens "}on demand`,
+      notes && "a note with messages",
+    ].filter(Boolean);
     if (!this.switch.ariaBusy) this.switch.checked = isOn;
     this.opener.hidden = !fields.length;
     fill(
       this.#facts,
       h(`span.state${isFine ? `.${state}` : ".troubled"}`, label(state)),
-      state === "running" && plugin.kind === "module" && h("span", cost.join(" + ") || "No tokens"),
+      state === "running" &&
+        plugin.kind === "module" &&
+        h("span", label(cost.join(" + ") || "no tokens")),
       unsafe && h("span.tag.warning", "Unsafe"),
       foreign && h("span.tag", "Added by you"),
     );
@@ -91,7 +138,7 @@ class Card {
     try {
       if (!(await this.#confirm(wanted))) return;
       const after = await post("/api/switch", { kind, name, on: wanted });
-      this.update({ ...this.plugin, ...after });
+      this.update(after);
       if (after.state === "needs setup") this.#open(true);
     } finally {
       Object.assign(this.switch, { ariaBusy: null, checked: this.plugin.on });
@@ -102,10 +149,18 @@ class Card {
     const { name, summary, unsafe, self } = this.plugin;
     if (!wanted && self) {
       const way = `This page will stop working. To come back, type \`/channel ${name} on\` in \`wick chat\`.`;
-      return ask("Switch off the web UI?", h("p", withCode(way)), { label: "Switch off", tone: "danger" });
+      return ask("Switch off the web UI?", h("p", withCode(way)), {
+        label: "Switch off",
+        tone: "danger",
+      });
     }
     if (!wanted || !unsafe) return true;
-    const risk = "It is marked as unsafe: a model that makes a mistake, or is misled by something it reads, could do real harm with it.";
-    return ask(`Switch on ${label(name)}?`, [h("p", withCode(summary)), h(".notice.failed", icon("alert"), risk)], { label: "Switch on", tone: "danger" });
+    const risk =
+      "It is marked as unsafe: a model that makes a mistake, or is misled by something it reads, could do real harm with it.";
+    return ask(
+      `Switch on ${label(name)}?`,
+      [h("p", withCode(summary)), h(".notice.failed", icon("alert"), risk)],
+      { label: "Switch on", tone: "danger" },
+    );
   }
 }

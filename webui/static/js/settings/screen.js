@@ -27,7 +27,8 @@ export const PAGES = {
 
 const block = (title, content) => h("section.block", h(".heading-row", h("h2", title)), content);
 const card = (fields) => h(".card", settingsForm(fields));
-const folded = (title, fields) => h("details.block.fold", h("summary", h("h2", title), icon("down")), card(fields));
+const folded = (title, fields) =>
+  h("details.block.fold", h("summary", h("h2", title), icon("down")), card(fields));
 
 async function generalPage() {
   const { sections, warnings } = await get("/api/settings");
@@ -44,7 +45,11 @@ async function generalPage() {
 async function modelPage() {
   const { model } = (await get("/api/settings")).sections;
   return [
-    h(".heading-row", h("p.lead", "The model that new chats use."), h("a.button", { href: href("welcome") }, "Guided set-up")),
+    h(
+      ".heading-row",
+      h("p.lead", "The model that new chats use."),
+      h("a.button", { href: href("welcome") }, "Guided set-up"),
+    ),
     card(model.slice(0, EVERYDAY)),
     folded("Advanced", model.slice(EVERYDAY)),
   ];
@@ -56,7 +61,9 @@ export function settingsScreen({ name }, signal) {
   const tabs = h(
     "nav.tabs",
     { "aria-label": "Settings" },
-    Object.entries(PAGES).map(([page, { title }]) => h("a", { href: href("settings", page), "aria-current": page === current && "page" }, title)),
+    Object.entries(PAGES).map(([page, { title }]) =>
+      h("a", { href: href("settings", page), "aria-current": page === current && "page" }, title),
+    ),
   );
   const heading = h(".page-head", h(".badge", icon("settings")), h("h1", "Settings"));
   setTitle("Settings");

@@ -10,7 +10,8 @@ const KINDS = {
   written: ["Written", ({ completion }) => completion],
 };
 const tokensOf = (total) => (total ? total.usage.prompt + total.usage.completion : 0);
-const money = (cost) => cost.toLocaleString(undefined, { minimumFractionDigits: 2, maximumFractionDigits: 4 });
+const money = (cost) =>
+  cost.toLocaleString(undefined, { minimumFractionDigits: 2, maximumFractionDigits: 4 });
 
 export async function usagePage() {
   const { days, models } = await get("/api/usage");
@@ -25,7 +26,10 @@ export async function usagePage() {
       ".stats",
       figure(compact(sum(tokensOf)), "tokens"),
       figure(number(sum((total) => total.requests)), "requests"),
-      figure(`${Math.round((100 * sum(({ usage }) => usage.cached)) / (sum(({ usage }) => usage.prompt) || 1))}%`, "read from cache"),
+      figure(
+        `${Math.round((100 * sum(({ usage }) => usage.cached)) / (sum(({ usage }) => usage.prompt) || 1))}%`,
+        "read from cache",
+      ),
       isPriced && figure(money(sum((total) => total.cost ?? 0)), "cost"),
     ),
     chart(Object.entries(days)),
@@ -46,17 +50,34 @@ function chart(days) {
   };
   return h(
     "figure.card.chart",
-    h("figcaption", h("span.label", "Tokens a day"), Object.entries(KINDS).map(([kind, [name]]) => h("span.key", h(`i.${kind}`), name))),
+    h(
+      "figcaption",
+      h("span.label", "Tokens a day"),
+      Object.entries(KINDS).map(([kind, [name]]) => h("span.key", h(`i.${kind}`), name)),
+    ),
     h(".chart-top", compact(most)),
     h(".chart-days", days.map(bar)),
-    h(".chart-axis", [days[0], days[15], days.at(-1)].map(([date]) => h("span", day(isoDay(date))))),
+    h(
+      ".chart-axis",
+      [days[0], days[15], days.at(-1)].map(([date]) => h("span", day(isoDay(date)))),
+    ),
   );
 }
 
 function table(models, isPriced) {
-  const cells = (tag, first, ...rest) => h("tr", h(tag, first), rest.filter(Boolean).map((text) => h(`${tag}.align-right`, text)));
+  const cells = (tag, first, ...rest) =>
+    h(
+      "tr",
+      h(tag, first),
+      rest.filter(Boolean).map((text) => h(`${tag}.align-right`, text)),
+    );
   const rows = models.map(([name, { usage, requests, cost }]) =>
-    cells("td", name, ...[requests, usage.prompt, usage.completion].map(number), isPriced && (cost === null ? "–" : money(cost))),
+    cells(
+      "td",
+      name,
+      ...[requests, usage.prompt, usage.completion].map(number),
+      isPriced && (cost === null ? "–" : money(cost)),
+    ),
   );
   const head = h("thead", cells("th", "Model", "Requests", "Read", "Written", isPriced && "Cost"));
   return h(".prose", h(".table", { tabindex: 0 }, h("table", head, h("tbody", rows))));

@@ -3,8 +3,8 @@
 from core.commands.chats import ChatCommands
 from core.commands.general import GeneralCommands
 from core.commands.model import ModelCommands
-from core.commands.safety import SafetyCommands
 from core.commands.pairing import PairingCommands
+from core.commands.safety import SafetyCommands
 from core.commands.switches import SwitchCommands
 
 AREAS = {

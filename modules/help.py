@@ -2,6 +2,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import core
@@ -59,8 +60,7 @@ class Help(core.module.Module):
 
 def _look_up(question: str) -> str:
     """The passages that fit best. The manual is small, so it is indexed afresh each time."""
-    said = re.findall(r"[^\W_]+", question[:2000].lower())
-    words = [word for word in dict.fromkeys(said) if word not in _ASKING.split()][: fts.MAX_TERMS]
+    words = _terms(question)
     if not words:  # "What can you do?"
         return _contents()
     # Column by column, so that a word that is in every text still counts in a title.
@@ -76,6 +76,14 @@ def _look_up(question: str) -> str:
             (query, PASSAGES),
         )
         return "\n\n".join(f"**{title}**\n\n{text}" for title, text in best)
+
+
+def _terms(question: str) -> list[str]:
+    """Its telling words, and neighbours joined as well: people write "back up" for "backup"."""
+    said, asking = re.findall(r"[^\W_]+", question[:2000].lower()), _ASKING.split()
+    words = [word for word in said if word not in asking]
+    joined = [first + second for first, second in pairwise(said) if first in words]
+    return list(dict.fromkeys(words + joined))[: fts.MAX_TERMS]
 
 
 def _pages() -> list[Path]:

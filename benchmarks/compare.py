@@ -22,7 +22,7 @@ from benchmarks.large_home import fill, sentence
 from benchmarks.prompt import count
 
 STARTS = 5
-WEB_FLOOR = "import aiohttp.web, sqlite3, msgpack, ruamel.yaml"
+WEB_FLOOR = "import aiohttp.web, sqlite3, msgpack, yaml"
 OPENAI_FLOOR = f"{WEB_FLOOR}, openai; openai.AsyncOpenAI(api_key='x')"
 RSS = "; print(open('/proc/self/statm').read().split()[1])"
 

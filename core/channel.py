@@ -63,6 +63,10 @@ class Channel(Plugin):
         """Deliver `message`, which is a string. If this raises, it is tried again later."""
         raise NotNow
 
+    def admits(self, sender: str) -> bool:
+        """Whether `sender` is still let in. If not, what they have scheduled is paused."""
+        return True
+
     # Messages in
 
     async def send(self, role: str, text: str, **who: Any) -> str:

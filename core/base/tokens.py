@@ -1,7 +1,8 @@
 """Token counts without a tokenizer.
 
-The estimate errs on the high side, because some backends cut an overlong prompt without a word.
-It is calibrated on SmolLM2's tokenizer, whose small vocabulary needs more tokens than most.
+Some backends cut an overlong prompt without a word, so the estimate is calibrated on SmolLM2's
+tokenizer, whose small vocabulary needs more tokens than most. It is a little high for English, and
+up to a quarter low for other languages in Latin script: the room kept for the reply absorbs that.
 """
 
 import re

@@ -2,15 +2,19 @@
 
 import secrets
 from collections.abc import Callable, Sequence
+from datetime import datetime
 
 import msgspec
 
+from core import when
 from core.base.bus import Bus
 from core.base.redaction import redact
 from core.data.chats import Chats
 from core.data.database import Database
 from core.messages import Message
 from core.turn import OWNER, Address
+
+LATE_SECONDS = 60
 
 
 class Button(msgspec.Struct, frozen=True):
@@ -27,6 +31,7 @@ class Envelope(msgspec.Struct, frozen=True):
     buttons: tuple[Button, ...] = ()
     files: tuple[str, ...] = ()  # paths
     key: str = ""  # stays the same over retries, so that a platform can drop a repeat
+    due: float = 0  # a Unix time; if it has to wait well past that, it says so
 
 
 class Announcement(str):
@@ -53,11 +58,19 @@ def place_of(address: Address, person: str) -> str:
     return f"room:{address.channel}:{address.room}:{person}"
 
 
+def lateness(due: float, now: datetime) -> str:
+    """Such as "it was due today at 09:00". Empty while it is still on time."""
+    if now.timestamp() - due <= LATE_SECONDS:
+        return ""
+    return f"it was due {when.describe(datetime.fromtimestamp(due, now.tzinfo), now)}"
+
+
 class Outbox:
-    def __init__(self, db: Database, chats: Chats, bus: Bus) -> None:
+    def __init__(self, db: Database, chats: Chats, bus: Bus, now: Callable[[], datetime]) -> None:
         self._db = db
         self._chats = chats
         self._bus = bus
+        self._now = now
         # Each sees what is announced to the owner, in the same transaction, and may post a copy.
         self.mirrors: list[Callable[[Announcement], None]] = []
         self.on_post: Callable[[], object] = lambda: None
@@ -73,17 +86,19 @@ class Outbox:
         files: Sequence[object] = (),
         record: bool = True,
         key: str = "",
+        due: float = 0,
     ) -> None:
         """Queue `text` for `address`, and record it in `chat` (default: the one open there).
 
-        It joins the caller's transaction, if there is one.
+        It joins the caller's transaction, if there is one. With `due`, a text that has to wait for
+        its channel arrives marked late.
         """
         with self._db.transaction():
             text = redact(str(text))
             if record and address != ANYWHERE:
                 chat = self._record(address, text, chat, person, buttons)
             paths, key = tuple(map(str, files)), key or secrets.token_hex(10)
-            envelope = Envelope(text, address, chat, tuple(buttons), paths, key)
+            envelope = Envelope(text, address, chat, tuple(buttons), paths, key, due)
             self._db.execute(
                 "INSERT INTO core_outbox (channel, body) VALUES (?, ?)",
                 (address.channel, msgspec.msgpack.encode(envelope)),
@@ -107,9 +122,14 @@ class Outbox:
         """What `channel` may deliver, oldest first."""
         sql = "SELECT id, body FROM core_outbox WHERE channel IN (?, '') ORDER BY id"
         return [
-            (id, Announcement(msgspec.msgpack.decode(body, type=Envelope)))
+            (id, self._opened(msgspec.msgpack.decode(body, type=Envelope)))
             for id, body in self._db.query(sql, (channel,))
         ]
+
+    def _opened(self, envelope: Envelope) -> Announcement:
+        if envelope.due and (note := lateness(envelope.due, self._now())):
+            envelope = msgspec.structs.replace(envelope, text=f"{envelope.text} (late: {note})")
+        return Announcement(envelope)
 
     def holds(self, id: int) -> bool:
         return bool(self._db.one("SELECT 1 FROM core_outbox WHERE id = ?", (id,)))

@@ -61,6 +61,9 @@ class RelayChannel(Channel):
             findings.append((False, "it has no owner yet, so it answers nobody. Use `/pair`."))
         return findings
 
+    def admits(self, sender: str) -> bool:
+        return bool(Door(self).role_of(sender))
+
     # Messages in
 
     def connected(self) -> None:

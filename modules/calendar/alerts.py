@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from core import when
 from core.base.text import literal
+from core.data.outbox import LATE_SECONDS
 from core.module import Module, Timer
 
 from . import words
@@ -11,7 +12,6 @@ from .book import Alert, Book
 from .event import Event, Occurrence
 
 DAY = 86400
-LATE_SECONDS = 60
 
 
 def following(event: Event, now: datetime, catch_up: bool = False) -> Alert | None:
@@ -63,7 +63,8 @@ def fire(module: Module, book: Book, timer: Timer) -> None:
             slot = manager.plugins.get("channel", event.channel)
             named = slot and manager.plugins.wanted(slot)
             address = manager.homes.on(event.channel) if named else manager.homes.address
-            manager.outbox.post(address, _text(latest, now, moment - timer.due > LATE_SECONDS))
+            late = moment - timer.due > LATE_SECONDS
+            manager.outbox.post(address, _text(latest, now, late), due=0 if late else timer.due)
 
 
 def _text(each: Occurrence, now: datetime, late: bool) -> str:

@@ -105,6 +105,16 @@ class Index:
                 return list(map(Note._make, rows))
         return []
 
+    def mentioning(self, words: str) -> list[Note]:
+        """At least the notes whose text has these words in a row."""
+        if not any(map(str.isalnum, words)):
+            return self.all()
+        sql = (
+            "SELECT path, title, modified FROM notes_files "
+            "WHERE id IN (SELECT rowid FROM notes_words WHERE text MATCH ?)"
+        )
+        return list(map(Note._make, self._db.query(sql, (fts.phrase(words),))))
+
     def _scan(self) -> dict[str, int]:
         """Each note's path, and a number that changes when the file does."""
         found, folders = {}, [""]

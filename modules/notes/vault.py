@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from core.base.disk import read_text, write_atomic
 from core.base.text import clip, count, encodable, literal
 from core.module import Change, Module
 
-from . import names
+from . import links, names
 from .index import MAX_BYTES, Index, Note
 
 MAX_TITLE, MAX_DEPTH = 500, 10
@@ -146,14 +146,28 @@ class Vault:
         with self._changing(f"The note {note.label} is now {self._label(target, title)}") as change:
             if names.same(target.name) in _taken(place) - own:
                 raise UserError(f"There is already a note {literal(target.name)} there.")
-            content = self.read(note)
+            content, linking = self.read(note), self._linking(note, target)
             change.file(source)
             change.file(target)
             place.mkdir(parents=True, exist_ok=True)
             source.rename(target)
             if (retitled := names.titled(content, title, stem)) != content:
                 self._save(change, target, retitled)
+            for file, text in linking.items():
+                self._save(change, file, text)
         return change.label
+
+    def _linking(self, moved: Note, target: Path) -> dict[Path, str]:
+        """The new texts of the other notes that link to one which moves to `target`."""
+        path, texts = target.relative_to(self.root).as_posix(), {}
+        others = {names.same(Path(n.path).stem) for n in self._index.all() if n.path != moved.path}
+        for note in self._index.mentioning(Path(moved.path).stem):
+            with suppress(UserError):  # one that cannot be read keeps its links
+                old = self.read(note)
+                new = links.follow(old, moved.path, path, others)
+                if new != old and note.path != moved.path:
+                    texts[self.root / note.path] = new
+        return texts
 
     def delete(self, wanted: str) -> str:
         note = self.find(wanted)

@@ -1,22 +1,17 @@
 """Notes as text and as a panel."""
 
 import re
-from urllib.parse import quote
 
 from core import UserError
 from core.api.matching import fold
 from core.base.text import clip, count, literal
 from core.panels import Action, Block, Field, Form, Item, Link, Markdown, Search, Section, Tabs
 
-from . import names
+from . import links, names
 from .index import Note
 from .vault import Vault, version
 
 LISTED, PAGE = 10, 30
-# Code is matched too, so that brackets in it stay as they are.
-_WIKI_LINK = re.compile(
-    r"```[^`]*```|`[^`\n]*`|(?<!!)\[\[([^\[\]|#\n]+)(?:#[^\[\]|\n]*)?(?:\|([^\[\]\n]+))?\]\]"
-)
 
 
 def listing(vault: Vault, words: str) -> str:
@@ -104,9 +99,4 @@ def _page(vault: Vault, note: Note) -> list[Block]:
         Action("Rename or move", "place", which, place),
         Action("Delete", "delete", which, tone="danger"),
     ]
-    return [Markdown(_WIKI_LINK.sub(_link, names.split(content)[1]), note.title, actions)]
-
-
-def _link(found: re.Match[str]) -> str:
-    target, label = found.groups()
-    return f"[{label or target}](?note={quote(target.strip(), safe='')})" if target else found[0]
+    return [Markdown(links.for_panel(names.split(content)[1]), note.title, actions)]

@@ -6,14 +6,13 @@ from zoneinfo import ZoneInfo
 
 from core import when
 from core.base.text import literal
-from core.data.outbox import ANYWHERE
+from core.data.outbox import ANYWHERE, LATE_SECONDS, lateness
 from core.module import Address, Button, Module, Timer
 from core.turn import OWNER
 
 from . import quiet
 from .book import Book, Reminder, again, regular
 
-LATE_SECONDS = 60
 NAGS_AT_FIRST_PACE = 6  # later ones are at least an hour apart
 
 
@@ -35,6 +34,9 @@ class Delivery:
             reminder = self._book.get(int(timer.key.partition(":")[2]))
             if reminder is None or reminder.paused:
                 return
+            if not self._still_welcome(reminder):
+                self._book.update(reminder.id, paused=True)
+                return self._book.silence(reminder.id)
             due = payload.get("due", timer.due)
             if over := self.held_until(reminder, now.timestamp()):
                 self._timers.set(timer.key, over, {**payload, "due": due})
@@ -45,6 +47,12 @@ class Delivery:
                     self.advance(reminder, now.timestamp())
                 held = due != timer.due and now.timestamp() - timer.due <= LATE_SECONDS
                 self.run(reminder, due, "held for quiet hours" if held else "late")
+
+    def _still_welcome(self, reminder: Reminder) -> bool:
+        """A guest who was shown out gets nothing more, and causes no more model calls."""
+        maker = reminder.maker
+        channel = self._manager.channel_named(maker.address.channel)
+        return reminder.person == OWNER or channel.admits(maker.sender)
 
     def held_until(self, reminder: Reminder, moment: float) -> float | None:
         if reminder.urgent or reminder.person != OWNER:
@@ -63,10 +71,8 @@ class Delivery:
     def run(self, reminder: Reminder, due: float, excuse: str = "late") -> None:
         """Deliver a reminder, or queue a task."""
         now = self._manager.clock.time()
-        note = ""
-        if now - due > LATE_SECONDS:
-            then = when.describe(self._manager.local(due), self._manager.now())
-            note = f"{excuse}: it was due {then}"
+        late = lateness(due, self._manager.now())
+        note = late and f"{excuse}: {late}"
         if reminder.task:
             if not any(
                 run.state in ("queued", "running") for run in self._book.runs(reminder.id, 1)
@@ -75,7 +81,7 @@ class Delivery:
             return
         self._book.log(reminder.id, due, now, "sent", note)
         text = f"⏰ {literal(reminder.text)}" + (f" ({note})" if note else "")
-        self.post(reminder, text, self._buttons(reminder))
+        self.post(reminder, text, self._buttons(reminder), 0 if late else due)
         if reminder.nag:
             self._timers.set(again(reminder.id), now + reminder.nag, {"nags": 1})
         else:
@@ -97,9 +103,13 @@ class Delivery:
         slot = plugins.get("channel", channel)
         return bool(slot and (plugins.wanted(slot) or plugins.wanted(replace(slot, forced=None))))
 
-    def post(self, reminder: Reminder, text: str, buttons: Sequence[Button] = ()) -> None:
+    def post(
+        self, reminder: Reminder, text: str, buttons: Sequence[Button] = (), due: float = 0
+    ) -> None:
         address, chat = self.destination(reminder)
-        self._manager.outbox.post(address, text, chat=chat, person=reminder.person, buttons=buttons)
+        self._manager.outbox.post(
+            address, text, chat=chat, person=reminder.person, buttons=buttons, due=due
+        )
 
     def _buttons(self, reminder: Reminder) -> list[Button]:
         minutes = self._module.config["snooze_minutes"]

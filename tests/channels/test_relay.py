@@ -61,6 +61,23 @@ async def test_an_owner_removed_by_hand_is_out_at_once_and_gets_no_reminders(poc
     assert not pocket.texts and not pocket.model.requests
 
 
+async def test_a_removed_guests_reminders_and_tasks_stop(pocket):
+    app = (await pocket.start("scheduler", clock=SetClock("2026-03-11T10:00Z"))).app
+    room = await app.direct(app.guest)
+    for command in ("/remind every hour to blink", "/schedule every 2 hours, tell a joke"):
+        await app.say(app.guest, room, command)
+    await app.sees(room, "joke")
+    await pocket.wick.tick(3600)
+    await app.sees(room, "⏰ blink")
+    await pocket.settle()
+    seen = app.texts(room)
+    await pocket.wick.manager.configure({"channels.telegram.guests": []})
+    await pocket.becomes("running")
+    await pocket.wick.tick(3600)
+    await pocket.settle()
+    assert app.texts(room) == seen and not pocket.model.requests
+
+
 async def test_a_reminder_is_snoozed_and_done_by_its_buttons(pocket):
     app = (await pocket.start("scheduler", clock=SetClock("2026-03-02T09:00Z"))).app
     await pocket.say("/remind in 5 minutes to move the car")

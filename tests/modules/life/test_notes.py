@@ -156,6 +156,23 @@ async def test_another_folder_is_used_only_if_it_is_there(wick, tmp_path):
     assert files(tmp_path / "vault") == ["hello.md"]
 
 
+async def test_links_follow_a_renamed_note_and_undo_puts_them_back(life, folder):
+    text = "[[stock pot]] ![[Stock pot#Size|it]] [[pans/Stock pot.md]] `[[Stock pot]]` [[Stock]]\n"
+    (folder / "Soup.md").write_text(text)
+    (folder / "pans").mkdir()
+    (folder / "pans/Stock pot.md").write_text("big\n")
+    await do(life, "/note rename stock pot to Cauldron")
+    assert (folder / "Soup.md").read_text() == (
+        "[[Cauldron]] ![[Cauldron#Size|it]] [[pans/Cauldron]] `[[Stock pot]]` [[Stock]]\n"
+    )
+    await do(life, "/undo")
+    assert (folder / "Soup.md").read_text() == text
+
+    (folder / "Stock pot.md").write_text("a namesake, which the bare links may mean\n")
+    await do(life, "/note move pans/Stock pot to attic")
+    assert (folder / "Soup.md").read_text() == text.replace("pans/Stock pot.md", "attic/Stock pot")
+
+
 async def test_the_panel(life, folder):
     screen = Screen(life, "notes")
     await screen.enter("Soup: see [[Stock pot|the pot]] and `[[code]]`")

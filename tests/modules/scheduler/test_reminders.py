@@ -128,7 +128,7 @@ async def test_a_channel_that_is_down_gets_it_later_and_nags_go_around_it(w, pag
     await w.restart()
     (w.home / "down").unlink()
     w.manager.couriers.wake()
-    assert await until(pages) == ["⏰ leave"]
+    assert await until(pages) == ["⏰ leave (late: it was due today at 10:16)"]
 
 
 async def test_an_interval_until_done_ends_with_done(w):

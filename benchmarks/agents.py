@@ -87,27 +87,9 @@ class Agent:
             assert response.ok, await response.text()
             return await response.json()
 
-    async def first_token(self, text: str) -> float:
-        """Seconds until the reply begins, over the OpenAI-compatible route."""
-        start, first = time.perf_counter(), 0.0
-        body = {
-            "messages": [{"role": "user", "content": text}],
-            "stream": True,
-            **self.session_field,
-        }
-        async with self.http.post("/v1/chat/completions", json=body) as response:
-            async for line in response.content:
-                if not first and line.startswith(b"data: {"):
-                    choices = json.loads(line[6:]).get("choices") or [{}]
-                    first = (
-                        time.perf_counter() - start
-                        if choices[0].get("delta", {}).get("content")
-                        else 0
-                    )
-        assert first, f"{self.name} gave no reply"
-        return first
-
-    session_field: dict[str, str] = {}
+    def stream(self, text: str) -> AsyncIterator[str]:
+        """The pieces of a reply as they arrive."""
+        raise NotImplementedError
 
     def rss(self) -> float:
         """In MB."""
@@ -139,12 +121,19 @@ class Wick(Agent):
     def request(self, text: str, session: str) -> tuple[str, dict[str, Any]]:
         return "/v1/chat", {"content": text, "sessionId": session}
 
+    async def stream(self, text: str) -> AsyncIterator[str]:
+        async with self.http.ws_connect("/v1/stream") as socket:
+            await socket.send_json({"type": "chat.send", "content": text, "sessionId": "bench"})
+            while (frame := await socket.receive_json())["type"] != "chat.final":
+                assert frame["type"] != "error", frame
+                if frame["type"] == "text.delta":
+                    yield frame["delta"]
+
 
 class Nanobot(Agent):
     name = "nanobot"
     tool_call = "list_dir", {"path": "."}
     program = CACHE / "wick-nanobot/bin/nanobot"
-    defaults: dict[str, Any] = {}
 
     @classmethod
     def install(cls) -> None:
@@ -163,7 +152,6 @@ class Nanobot(Agent):
             config["agents"]["defaults"] |= {
                 "model": "scripted",
                 "provider": "custom",
-                **self.defaults,
             }
             config["providers"]["custom"] |= {"apiKey": "none", "apiBase": self.backend}
             file.write_text(json.dumps(config))
@@ -174,3 +162,13 @@ class Nanobot(Agent):
             "messages": [{"role": "user", "content": text}],
             "session_id": session,
         }
+
+    async def stream(self, text: str) -> AsyncIterator[str]:
+        path, body = self.request(text, "bench")
+        async with self.http.post(path, json={**body, "stream": True}) as response:
+            assert response.ok, await response.text()
+            async for line in response.content:
+                if line.startswith(b"data: {"):
+                    for choice in json.loads(line[6:]).get("choices", []):
+                        if piece := choice["delta"].get("content"):
+                            yield piece

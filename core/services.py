@@ -33,7 +33,7 @@ class Services:
             resources.enter_context(log_to(home.log))
             self.chats = Chats(self.db, clock, self.bus)
             self.outbox = Outbox(self.db, self.chats, self.bus, self.now)
-            self.undo = Undo(self.db, self.chats, clock, self.bus)
+            self.undo = Undo(self.db, self.chats, clock, self.bus, home.path)
             self.ledger = Ledger(self.db, self.config, self.now)
             self.backend = Backend(self.config, self.db, self.ledger, clock)
             self._resources = resources.pop_all()

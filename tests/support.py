@@ -1,11 +1,14 @@
 """Helpers for tests that run real processes."""
 
 import asyncio
+import io
 import os
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -27,6 +30,45 @@ def free_port():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
         return listener.getsockname()[1]
+
+
+@contextmanager
+def llama_server(log, context, *options):
+    """The test model on a real llama.cpp. Gives the server's address."""
+    port = free_port()
+    with log.open("w") as output:
+        command = [ROOT / "tests/live/model/start", str(port), str(context), *options]
+        server = subprocess.Popen(command, stdout=output, stderr=output)
+    try:
+        while True:
+            assert server.poll() is None, log.read_text()
+            try:
+                urllib.request.urlopen(f"http://127.0.0.1:{port}/health").close()
+                break
+            except OSError:
+                time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.kill()
+        server.wait()
+
+
+def pdf(text):
+    """One page with one line."""
+    from pypdf import PdfWriter
+    from pypdf.generic import ContentStream, DictionaryObject, NameObject
+
+    def table(**entries):
+        return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
+
+    writer, output = PdfWriter(), io.BytesIO()
+    page, content = writer.add_blank_page(300, 100), ContentStream(None, None)
+    font = table(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
+    page[NameObject("/Resources")] = table(Font=table(F1=font))
+    content.set_data(f"BT /F1 12 Tf 10 50 Td ({text}) Tj ET".encode())
+    page.replace_contents(content)
+    writer.write(output)
+    return output.getvalue()
 
 
 class Command:

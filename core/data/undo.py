@@ -46,7 +46,8 @@ class _Conflict(Exception):
 
 
 class Undo:
-    def __init__(self, db: Database, chats: Chats, clock: Clock, bus: Bus) -> None:
+    def __init__(self, db: Database, chats: Chats, clock: Clock, bus: Bus, home: Path) -> None:
+        self._home = home
         self._db = db
         self._chats = chats
         self._clock = clock
@@ -106,10 +107,15 @@ class Undo:
             with self._watching(change):
                 yield change
             rows = [(*where, before, self._row(*where)) for where, before in change.rows.items()]
-            files = [(str(path), before, _read(path)) for path, before in change.files.items()]
+            files = [(self._name(p), before, _read(p)) for p, before in change.files.items()]
             body = [[entry for entry in part if entry[-2] != entry[-1]] for part in (rows, files)]
             if any(body):
                 self._save(plugin, redact(change.label), turn.root if turn else None, pack(body))
+
+    def _name(self, path: Path) -> str:
+        """Relative to the home where it can be, as a home may be moved or restored elsewhere."""
+        inside = path.is_relative_to(self._home)
+        return path.relative_to(self._home).as_posix() if inside else str(path.absolute())
 
     def _save(self, plugin: str, label: str, turn: Turn | None, body: bytes) -> None:
         now, chat = self._clock.time(), turn.chat if turn else ""
@@ -155,7 +161,7 @@ class Undo:
         return entry["plugin"], entry["label"]
 
     def _restore(self, rows: list[Any], files: list[Any]) -> None:
-        if any(_read(Path(path)) != after for path, _, after in files):
+        if any(_read(self._home / path) != after for path, _, after in files):
             raise _Conflict
         for table, key, before, after in rows:
             if table not in self._tables:
@@ -169,8 +175,8 @@ class Undo:
             if effects.rows.keys() - {(table, tuple(key)) for table, key, _, _ in rows}:
                 raise _Conflict  # a cascade reached rows that were added later
             for path, before, _ in files:
-                effects.file(Path(path))
-                _write(Path(path), before)
+                effects.file(self._home / path)
+                _write(self._home / path, before)
 
     def _put_back(self, table: str, key: Any, before: Values, after: Values) -> None:
         if before is None:

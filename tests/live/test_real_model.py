@@ -1,15 +1,12 @@
 """A real llama.cpp. The model is tiny: this proves the protocol and the cache, not its wit."""
 
 import shutil
-import subprocess
-import time
-import urllib.request
 
 import pytest
 
 from core import events
 from core.testing.harness import until
-from tests.support import CACHE, ROOT, free_port, need
+from tests.support import CACHE, llama_server, need
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(900)]
 
@@ -28,22 +25,8 @@ class Weather(core.module.Module):
 def llama(tmp_path_factory):
     fetched = (CACHE / "wick-real-model/model.gguf").exists()
     need(fetched and shutil.which("bash"), "the test model: run tests/live/model/prepare")
-    port, log = free_port(), tmp_path_factory.mktemp("llama") / "log"
-    with log.open("w") as output:
-        command = [ROOT / "tests/live/model/start", str(port), str(CONTEXT)]
-        server = subprocess.Popen(command, stdout=output, stderr=output)
-    try:
-        while True:
-            assert server.poll() is None, log.read_text()
-            try:
-                urllib.request.urlopen(f"http://127.0.0.1:{port}/health").close()
-                break
-            except OSError:
-                time.sleep(0.2)
-        yield {"url": f"http://127.0.0.1:{port}/v1", "temperature": 0, "max_tokens": 60}
-    finally:
-        server.kill()
-        server.wait()
+    with llama_server(tmp_path_factory.mktemp("llama") / "log", CONTEXT) as root:
+        yield {"url": f"{root}/v1", "temperature": 0, "max_tokens": 60}
 
 
 async def test_the_model_calls_a_tool_and_answers_from_its_result(wick, llama):

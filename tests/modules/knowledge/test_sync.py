@@ -6,6 +6,7 @@ import pytest
 from core.events import Notice
 from core.testing.harness import until
 from core.testing.model import Chunks, Error
+from tests.support import pdf
 
 PLAN = "# Plan\n\nThe budget is 40,000 euros.\n\nThe venue is the old mill in Leeds.\n"
 READ = "## Budget\n- The budget is 40,000 euros.\n## Venue\n- The venue is the old mill."
@@ -33,6 +34,14 @@ async def test_claims_are_cited_and_a_repeat_makes_no_model_call(synced, model, 
     before = root.state()
     assert "Nothing is new" in await synced.say("/wiki sync")
     assert len(model.requests) == 1 and root.state() == before
+
+
+async def test_a_pdf_is_read_and_cited(chat, model, root, workspace):
+    root.put("lease.pdf", pdf("The rent is 900 euros."))
+    model.script("## Rent\n- The rent is 900 euros.")
+    await chat.say("/wiki sync")
+    assert "The rent is 900 euros." in prompt(model.last)
+    assert "[lease.pdf](" in root.line("wiki/rent.md", "900") and workspace("complete")["ok"]
 
 
 async def test_a_changed_source_supersedes_only_what_changed(synced, model, root, workspace):

@@ -1,6 +1,5 @@
 import asyncio
 import gzip
-import io
 
 import pytest
 from aiohttp import web
@@ -11,6 +10,7 @@ from core import SetupNeeded
 from modules.web import links
 from modules.web.guard import Guard
 from tests.modules.work.support import call, play, taint
+from tests.support import pdf
 
 SENTENCE = "Tides in the café’s harbour follow the moon, and the boats follow the tides. "
 ARTICLE = f"""<html><head><title>Tides</title><script>track()</script></head><body>
@@ -24,23 +24,6 @@ async def start(wick, *hosts, **settings):
 
 async def read(wick, url):
     return (await play(wick, call("web_read", url=url), text=f"Read {url}")).last
-
-
-def pdf(text):
-    from pypdf import PdfWriter
-    from pypdf.generic import ContentStream, DictionaryObject, NameObject
-
-    def table(**entries):
-        return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
-
-    writer, output = PdfWriter(), io.BytesIO()
-    page, content = writer.add_blank_page(300, 100), ContentStream(None, None)
-    font = table(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
-    page[NameObject("/Resources")] = table(Font=table(F1=font))
-    content.set_data(f"BT /F1 12 Tf 10 50 Td ({text}) Tj ET".encode())
-    page.replace_contents(content)
-    writer.write(output)
-    return output.getvalue()
 
 
 async def test_a_page_becomes_markdown_and_a_pdf_text(wick, site):

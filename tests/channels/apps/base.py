@@ -35,7 +35,6 @@ class App:
         self.broken = []  # the documented limits that Wick broke
         self.token = TOKEN
         self.down = False  # sending fails with a 503
-        self.requests = 0
         self.refusals = 0
         self._quiet_for = self._quiet_until = 0
 
@@ -55,7 +54,6 @@ class App:
 
     @web.middleware
     async def _gate(self, request, handler):
-        self.requests += 1
         if self.is_sending(request):
             if self.down:
                 self.refusals += 1

@@ -123,18 +123,22 @@ async def test_a_reminder_arrives_live_and_stays_until_it_is_answered(sized, wic
     await sized.start("scheduler", clock=SetClock(MORNING))
     page = await sized.open("#/settings", now=MORNING, permissions=["notifications"])
     await page.get_by_role("switch", name="Notifications").check()
-    await page.evaluate("() => { document.hasFocus = () => false }")
+    await page.evaluate(
+        """() => {
+            document.hasFocus = () => false;
+            const show = ServiceWorkerRegistration.prototype.showNotification;
+            ServiceWorkerRegistration.prototype.showNotification = async function (title, options) {
+                await show.call(this, title, options);
+                document.body.dataset.notified = options.body;
+            };
+        }"""
+    )
     await sized.channel.send("user", "/remind in 5 minutes to stretch")
     await wick.tick(301)
     card = page.locator(".announcement")
     await expect(card).to_contain_text("stretch")
     await until(lambda: not wick.manager.outbox.counts())
-    shown = """async () => {
-        const worker = await navigator.serviceWorker.ready;
-        while (!(await worker.getNotifications()).length) await new Promise(requestAnimationFrame);
-        return (await worker.getNotifications())[0].body;
-    }"""
-    assert "stretch" in await page.evaluate(shown)
+    await expect(page.locator("body[data-notified*=stretch]")).to_be_attached()
     await page.reload()
     await expect(card).to_contain_text("stretch")
     await sized.check(page, "announcement")

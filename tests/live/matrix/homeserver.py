@@ -94,6 +94,7 @@ class Matrix(App):
             f"@{name}-{tag}:localhost" for name in ("wick", "owner", "guest", "stranger")
         )
         self.allowed = []
+        self._drops = 0
         self.bodies = []  # all that Wick sent to the server
         self.heard = []  # every event from Wick, decrypted
         self._people, self._tasks, self._direct, self._threads = {}, [], {}, {}
@@ -121,15 +122,17 @@ class Matrix(App):
         await self.disconnect()
 
     async def disconnect(self):
-        self.requests = 0
+        self._drops = 2  # a sync may not be under way, and aiohttp tries a dropped GET once more
         await super().disconnect()
-        await until(lambda: self.requests)
-        await super().disconnect()  # aiohttp tries a dropped GET once more by itself
 
     def is_sending(self, request):
         return "/send/" in request.path
 
     async def handle(self, request):
+        if self._drops and request.path.endswith("/sync"):
+            self._drops -= 1
+            request.transport.abort()
+            return web.Response()
         self.bodies.append(body := await request.read())
         headers = {
             k: v for k, v in request.headers.items() if k in ("Authorization", "Content-Type")

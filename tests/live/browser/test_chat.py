@@ -330,7 +330,7 @@ async def test_managing_and_searching_chats(ui):
     assert await page.locator(".entry").count() == 40
     await page.keyboard.press("Control+k")
     await page.keyboard.type("walrus")
-    await expect(page.get_by_role("option")).to_contain_text("the walrus sings")
+    await expect(page.get_by_role("option").first).to_contain_text("the walrus sings")
     await ui.check(page, "palette")
     await page.keyboard.press("Enter")
     await expect(page.locator(".found")).to_contain_text("the walrus sings")

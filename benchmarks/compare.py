@@ -21,12 +21,19 @@ from benchmarks.backend import Backend, rendered
 from benchmarks.large_home import fill, sentence
 from benchmarks.prompt import count
 
-STARTS = 5
+STARTS, CHATS = 9, 3
 WEB_FLOOR = "import aiohttp.web, sqlite3, msgpack, yaml"
 OPENAI_FLOOR = f"{WEB_FLOOR}, openai; openai.AsyncOpenAI(api_key='x')"
 RSS = "; print(open('/proc/self/statm').read().split()[1])"
 
-table: dict[str, dict[str, str]] = defaultdict(dict)
+TOKENS, BREAKS = "First request, tokens", "Prefix breaks in 200 turns"
+READY, REPLY = "Ready, s", "Start to first reply, s"
+OVERHEAD, MEMORY = "Turn overhead at turn 200, ms", "RSS after a turn, MB"
+ONE_OFF = "`wick chat --message`, s"
+
+samples: dict[str, dict[str, list[float]]] = {
+    row: defaultdict(list) for row in (TOKENS, BREAKS, READY, REPLY, OVERHEAD, MEMORY, ONE_OFF)
+}
 
 
 def message(number: int) -> str:
@@ -43,47 +50,34 @@ async def timed(*command: str, env: dict[str, str] | None = None) -> tuple[float
     return time.perf_counter() - start, output
 
 
-async def floors() -> None:
-    for column, row, code in (
-        ("aiohttp.web floor", "Ready, s", WEB_FLOOR),
-        ("openai floor", "Start to first reply, s", OPENAI_FLOOR),
-    ):
-        runs = [await timed(sys.executable, "-c", code + RSS) for _ in range(STARTS + 1)][1:]
-        table[row][column] = f"{median(seconds for seconds, _ in runs):.2f}"
-        table["RSS after a turn, MB"][column] = f"{int(runs[-1][1]) * mmap.PAGESIZE / 1e6:.0f}"
+async def floor(column: str, row: str, code: str) -> None:
+    seconds, pages = await timed(sys.executable, "-c", code + RSS)
+    samples[row][column].append(seconds)
+    samples[MEMORY][column].append(int(pages) * mmap.PAGESIZE / 1e6)
 
 
-async def starts(agent: Agent, column: str) -> None:
-    runs = []
-    for number in range(STARTS + 1):
-        async with agent.running() as ready:
-            await agent.say("hello", f"start-{number}")
-            runs.append((ready, time.perf_counter() - agent.started, agent.rss()))
-    ready, reply, rss = map(median, zip(*runs[1:], strict=True))
-    table["Ready, s"][column] = f"{ready:.2f}"
-    table["Start to first reply, s"][column] = f"{reply:.2f}"
-    table["RSS after a turn, MB"][column] = f"{rss:.0f}"
+async def start(agent: Agent, column: str, session: str) -> None:
+    async with agent.running() as ready:
+        await agent.say("hello", session)
+        samples[READY][column].append(ready)
+        samples[REPLY][column].append(time.perf_counter() - agent.started)
+        samples[MEMORY][column].append(agent.rss())
 
 
-async def long_chat(agent: Agent, backend: Backend, column: str) -> None:
+async def long_chat(agent: Agent, backend: Backend, column: str, session: str) -> None:
     times = []
     async with agent.running():
         backend.bodies.clear()
         for number in range(1, 201):
             backend.call = agent.tool_call if number % 10 == 0 else None
-            start = time.perf_counter()
-            await agent.say(message(number))
-            times.append(time.perf_counter() - start)
-        table["Turn overhead at turn 200, ms"][column] = f"{median(times[190:]) * 1000:.1f}"
-        table["Prefix breaks in 200 turns"][column] = str(backend.prefix_breaks())
-        if isinstance(agent, Wick):
-            runs = [
-                await timed(*agent.program, "chat", "-m", "hello", env=agent.env)
-                for _ in range(STARTS)
-            ]
-            table["`wick chat --message`, s"][column] = (
-                f"{median(seconds for seconds, _ in runs):.2f}"
-            )
+            began = time.perf_counter()
+            await agent.say(message(number), session)
+            times.append(time.perf_counter() - began)
+        samples[OVERHEAD][column].append(median(times[190:]) * 1000)
+        samples[BREAKS][column].append(backend.prefix_breaks())
+        for _ in range(3 if isinstance(agent, Wick) else 0):
+            seconds, _ = await timed(*Wick.program, "chat", "-m", "hello", env=agent.env)
+            samples[ONE_OFF][column].append(seconds)
 
 
 async def idle(agent: Agent, backend: Backend, seconds: float) -> None:
@@ -92,34 +86,53 @@ async def idle(agent: Agent, backend: Backend, seconds: float) -> None:
         await asyncio.sleep(2)
         requests, cpu = len(backend.bodies), agent.cpu()
         await asyncio.sleep(seconds)
-        share = (agent.cpu() - cpu) / seconds
-        table[f"Idle for {seconds:g} s: model calls, share of a core"][agent.name] = (
-            f"{len(backend.bodies) - requests}, {share:.2%}"
-        )
+        calls, share = len(backend.bodies) - requests, (agent.cpu() - cpu) / seconds
+        print(f"\nIdle for {seconds:g} s: {calls} model calls, {share:.2%} of a core")
 
 
 async def main(options: argparse.Namespace, folder: Path) -> None:
     Nanobot.install()
+    await fill(folder / "large")
     async with Backend() as backend:
-        for kind in (Wick, Nanobot):
-            agent = kind(folder / kind.name, backend.url, backend.root)
+
+        def agents(run: int) -> dict[str, Agent]:
+            """The default homes are new for each run."""
+            homes = {"Wick": Wick, "nanobot": Nanobot}
+            made = {
+                n: kind(folder / f"{n}{run}", backend.url, backend.root)
+                for n, kind in homes.items()
+            }
+            return made | {"Wick, large home": Wick(folder / "large", backend.url, backend.root)}
+
+        first = {}
+        for column, agent in agents(0).items():  # a first start, which is not timed
             backend.bodies.clear()
-            await starts(agent, agent.name)
-            table["First request, tokens"][agent.name] = str(
-                count(rendered(json.loads(backend.bodies[0])))
-            )
-            await long_chat(agent, backend, agent.name)
-        await floors()
-        large = Wick(folder / "large", backend.url, backend.root)
-        await fill(large.home)
-        await starts(large, "Wick, large home")
-        await long_chat(large, backend, "Wick, large home")
+            async with agent.running():
+                await agent.say("hello")
+            first[column] = count(rendered(json.loads(backend.bodies[0])))
+        samples[TOKENS] |= {column: [first[column]] for column in ("Wick", "nanobot")}
+        # In turn, so that a slow minute on the machine slows every column.
+        for run in range(STARTS):
+            for column, agent in agents(0).items():
+                await start(agent, column, f"start-{run}")
+            await floor("`aiohttp.web` floor", READY, WEB_FLOOR)
+            await floor("`openai` floor", REPLY, OPENAI_FLOOR)
+        for run in range(1, CHATS + 1):
+            for column, agent in agents(run).items():
+                await long_chat(agent, backend, column, f"long-{run}")
+        report()
         if options.idle:
-            await idle(Wick(folder / "Wick", backend.url, backend.root), backend, options.idle)
-    columns = list(dict.fromkeys(column for row in table.values() for column in row))
+            await idle(agents(0)["Wick"], backend, options.idle)
+
+
+def report() -> None:
+    columns = list(dict.fromkeys(column for row in samples.values() for column in row))
     print(f"| | {' | '.join(columns)} |\n|---{'|--:' * len(columns)}|")
-    for name, row in table.items():
-        print(f"| {name} | {' | '.join(row.get(column, '') for column in columns)} |")
+    for name, row in samples.items():
+        middle = max if name == BREAKS else median
+        places = 2 if name.endswith(", s") else 1 if name == OVERHEAD else 0
+        cells = [f"{middle(row[c]):,.{places}f}" if c in row else "" for c in columns]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

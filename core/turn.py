@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -180,10 +180,15 @@ class Turn:
         """The messages that the model sees in this turn, oldest first."""
         return self.run.context if self.run else []
 
+    def notes_from(self, module: str) -> Iterator[str]:
+        """What `module` has added to the messages in the model's context, newest first."""
+        noted = (message.notes for message in reversed(self.context) if message.notes)
+        return (note.text for notes in noted for note in notes if note.source == module)
+
     def has_seen(self, text: str) -> bool:
         """Whether `text` is already in the model's context, in a note or a tool's result."""
         return any(
-            any(text in note.text for note in message.notes)
+            (message.notes and any(text in note.text for note in message.notes))
             or (message.role == "tool" and text in message.for_model)
             for message in self.context
         )

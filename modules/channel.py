@@ -20,7 +20,4 @@ class Channel(core.module.Module):
             else " They are a guest."
         )
         note = f"[{where}{who}]"
-        earlier = (
-            n.text for m in reversed(self.turn.context) for n in m.notes if n.source == self.name
-        )
-        return None if next(earlier, None) == note else note
+        return None if next(self.turn.notes_from(self.name), None) == note else note

@@ -20,9 +20,7 @@ class Time(core.module.Module):
         return f"[{now:%H:%M}]" if self._last_day() == day else f"{day}{now:%H:%M}]"
 
     def _last_day(self) -> str:
-        notes = (
-            n.text for m in reversed(self.turn.context) for n in m.notes if n.source == self.name
-        )
+        notes = self.turn.notes_from(self.name)
         return next((text[: -len("00:00]")] for text in notes if "," in text), "")
 
     async def now(self, zone: str = "") -> str:

@@ -11,7 +11,8 @@ from core.agent.calls import Calls
 from core.agent.compaction import Compactor
 from core.agent.loop import Loop
 from core.agent.prompt import Prefix, Prompter
-from core.agent.window import Window, render
+from core.agent.rendering import render
+from core.agent.window import Window
 from core.base.errors import UserError, suggest
 from core.base.logs import log
 from core.base.text import clip

@@ -7,7 +7,7 @@ import msgspec
 
 from core.agent.prompt import Prefix
 from core.llm.backend import Reply, Request
-from core.llm.dialect import cost
+from core.llm.dialect import Wire
 from core.llm.endpoints import Model
 from core.services import Services
 
@@ -35,6 +35,17 @@ def _digest(value: Any) -> int:
 class CacheWatch:
     def __init__(self, services: Services) -> None:
         self._services = services
+        self._digested: tuple[list[Wire], int] = [], 0
+
+    def _chained(self, messages: list[Wire]) -> int:
+        """A digest that goes on from the one before, as a request does."""
+        known, digest = self._digested
+        if known != messages[: len(known)]:
+            known, digest = [], 0
+        for message in messages[len(known) :]:
+            digest = zlib.crc32(msgspec.json.encode(message), digest)
+        self._digested = messages, digest
+        return digest
 
     def last(self, chat: str) -> LastRequest:
         return msgspec.convert(self._services.chats.state(chat).get("request", {}), LastRequest)
@@ -47,7 +58,7 @@ class CacheWatch:
         if last.model != model.name:
             return f"a switch to {model.name}"
         same_tools = last.tools == _digest(request.tools)
-        if same_tools and last.digest == _digest(request.messages[: last.messages]):
+        if same_tools and last.digest == self._chained(request.messages[: last.messages]):
             return ""
         sections = {name: _digest(text) for name, text in prefix.sections.items()}
         changed = sorted({name for name, _ in sections.items() ^ last.sections.items()})
@@ -68,14 +79,12 @@ class CacheWatch:
             sections={name: _digest(text) for name, text in prefix.sections.items()},
             tools=_digest(request.tools),
             messages=len(request.messages),
-            digest=_digest(request.messages),
+            digest=self._chained(request.messages),
             prompt_tokens=usage.prompt,
             completion_tokens=usage.completion,
             cached_tokens=usage.cached if reply.measured else None,
             # Never below 1: some backends leave cached or dropped tokens out of their count.
-            scale=min(
-                max(usage.prompt / max(cost(request.messages, request.tools), 500), 1.0), 2.0
-            ),
+            scale=min(max(usage.prompt / max(request.tokens, 500), 1.0), 2.0),
             breaks=last.breaks + bool(cause),
             cause=cause or last.cause,
         )

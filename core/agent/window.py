@@ -6,10 +6,10 @@ from core import events
 from core.agent import paging
 from core.agent.compaction import Compactor, size
 from core.agent.prompt import Prefix, Prompter
+from core.agent.rendering import render
 from core.base import tokens
 from core.base.errors import UserError
 from core.llm.backend import Request
-from core.llm.dialect import Dialect, cost
 from core.llm.endpoints import Model
 from core.llm.failures import Failure
 from core.messages import Message
@@ -18,13 +18,6 @@ from core.turn import Run
 
 NOTES_TOKENS = 120  # what a message's notes usually come to
 MAX_RESULT_TOKENS = 12_000  # even a huge context is better spent on other things
-
-
-def render(services: Services, model: Model, prefix: Prefix, history: list[Message]) -> Request:
-    messages = Dialect(model.rules, model.name, services.home.uploads).render(
-        prefix.system, history
-    )
-    return Request(messages, prefix.tools, prefix.toolbox)
 
 
 class Window:
@@ -90,7 +83,7 @@ class Window:
         return render(self._services, model, self.prefix, self._run.context)
 
     def _excess(self, model: Model, request: Request) -> int:
-        return cost(request.messages, request.tools) - int(model.prompt_limit / self._scale)
+        return request.tokens - int(model.prompt_limit / self._scale)
 
     def _save(self, message: Message) -> None:
         # The commit of the reply makes this durable too.

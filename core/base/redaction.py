@@ -22,6 +22,11 @@ def add_secret(value: str) -> None:
         _secrets = tuple(sorted(spellings, key=len, reverse=True))
 
 
+def secrets_known() -> int:
+    """It only grows, and what was redacted before it did may need redacting again."""
+    return len(_secrets)
+
+
 def redact(text: str) -> str:
     """`text` as it may be stored, shown or sent."""
     for secret in _secrets:

@@ -37,7 +37,7 @@ async def context_report(manager: "Manager", turn: Turn) -> ContextReport:
             parts["on-demand tools" if note.source == "tools" else note.source] += tokens.estimate(
                 note.text
             )
-    total, last = dialect.cost(request.messages, request.tools), agent.cache.last(turn.chat)
+    total, last = request.tokens, agent.cache.last(turn.chat)
     parts["conversation and framing"] = max(total - parts.total(), 0)
     return ContextReport(
         body=map_strings(manager.backend.body(model, request), _shown),
@@ -67,4 +67,4 @@ async def context_use(manager: "Manager", turn: Turn) -> int:
         turn.chat, model, prefix, request
     ):
         return last.prompt_tokens + dialect.cost(request.messages[last.messages :])
-    return dialect.cost(request.messages, request.tools)
+    return request.tokens

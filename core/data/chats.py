@@ -15,9 +15,10 @@ from core.base.errors import UserError
 from core.base.redaction import redact
 from core.base.text import clip
 from core.data import fts
+from core.data.contexts import Contexts
 from core.data.database import Database, Row
 from core.data.store import Store
-from core.messages import UNSEEN_ROLES, Message
+from core.messages import Message
 from core.turn import OWNER
 
 TITLE_LENGTH = 60
@@ -47,6 +48,7 @@ class Chats:
         self._db = db
         self._clock = clock
         self._bus = bus
+        self._contexts = Contexts(db)
         db.define("casefold", str.casefold)
         self.places = Store(db, "core:places")  # each place's open chat
 
@@ -165,6 +167,7 @@ class Chats:
             before = self.message(message.id)
             body = msgspec.msgpack.encode(message)
             self._db.execute("UPDATE core_messages SET body = ? WHERE id = ?", (body, message.id))
+            self._contexts.rewritten(before or message)
             if before and before.whole != message.whole:
                 self._db.execute("DELETE FROM core_messages_index WHERE rowid = ?", (message.id,))
                 self._index(message)
@@ -196,17 +199,18 @@ class Chats:
         """The branch in use, newest first. It costs only as much as is read."""
         found = self.find(chat)
         id = start if start is not None else found.head if found else 0
+        page = 6  # most readers want only the last few
         while id:
             rows = self._db.query(
                 "WITH RECURSIVE line AS ("
                 "  SELECT id, parent, body FROM core_messages WHERE id = ? AND chat = ? UNION ALL"
                 "  SELECT m.id, m.parent, m.body FROM core_messages m, line"
-                "  WHERE m.id = line.parent LIMIT 100"
+                "  WHERE m.id = line.parent LIMIT ?"
                 ") SELECT * FROM line",
-                (id, chat),
+                (id, chat, page),
             )
             yield from map(_message, rows)
-            id = rows[-1]["parent"] if rows else 0
+            id, page = rows[-1]["parent"] if rows else 0, 100
 
     def history(self, chat: str, limit: int | None = None) -> builtins.list[Message]:
         """The last `limit` messages of the branch in use, oldest first, compacted ones included."""
@@ -214,17 +218,7 @@ class Chats:
 
     def context(self, chat: str, scope: str = "") -> builtins.list[Message]:
         """What the model sees: the latest summary, if any, and then what it does not cover."""
-        summary, kept = None, []
-        for message in self.backwards(chat):
-            if summary and message.id < summary.keep_from:
-                break
-            if message.scope != scope or message.role in UNSEEN_ROLES:
-                continue
-            if message.role != "summary":
-                kept.append(message)
-            elif summary is None:
-                summary = message
-        return ([summary] if summary else []) + kept[::-1]
+        return self._contexts.read(chat, scope, self.backwards(chat))
 
     def children(self, chat: str, parent: int) -> builtins.list[int]:
         """The ids of the messages that follow `parent`, one for each branch, oldest first."""

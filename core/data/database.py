@@ -72,6 +72,14 @@ class Database:
         rows = self.query(sql, params)
         return rows[0] if rows else None
 
+    @property
+    def in_transaction(self) -> bool:
+        return self._depth > 0
+
+    def outside_version(self) -> int:
+        """A number that changes when another process has written."""
+        return int(self.query("PRAGMA data_version")[0][0])
+
     def define(self, name: str, function: Callable[..., Any]) -> None:
         """Make a Python function callable from SQL."""
         with self._lock:

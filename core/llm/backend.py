@@ -40,6 +40,13 @@ class Request:
     temperature: float | None = None
     max_tokens: int | None = None
     think: bool | None = None
+    counted: tuple[list[Wire], int] | None = None  # messages whose tokens are known already
+
+    @property
+    def tokens(self) -> int:
+        if self.counted and self.counted[0] is self.messages:
+            return self.counted[1] + dialect.cost([], self.tools)
+        return dialect.cost(self.messages, self.tools)
 
 
 @dataclass(frozen=True)
@@ -176,7 +183,7 @@ class Backend:
             raise Failure(f"The reply from {host} was cut off.", "passing")
         message = replace(assembly.message(), model=model.name)
         usage = assembly.usage or Usage(
-            dialect.cost(request.messages, request.tools),
+            request.tokens,
             tokens.estimate(message.text + message.reasoning),
         )
         self._ledger.add(model.name, chat, usage)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
+import msgspec
 import openai
 
 from core.llm.endpoints import Endpoint
@@ -46,7 +47,7 @@ class Client:
         with self._translated():
             stream = await self._api.post(
                 "/chat/completions",
-                body=body,
+                content=msgspec.json.encode(body),
                 cast_to=object,
                 stream=True,
                 stream_cls=openai.AsyncStream[object],

@@ -7,8 +7,11 @@ import base64
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from core.base import tokens
 from core.base.redaction import redact
@@ -28,12 +31,15 @@ class Dialect:
     model: str
     uploads: Path
 
-    def render(self, system: str, history: Sequence[Message]) -> list[Wire]:
+    def render(
+        self, system: str, history: Sequence[Message], *, after_user: bool = False
+    ) -> list[Wire]:
+        """With `after_user`, `history` goes on from a user's message that is rendered already."""
         wire: list[Wire] = []
         results = {message.call_id: message for message in history if message.role == "tool"}
         lead: list[str] = []  # what the model hears of with the next user message
         for message in history:
-            last = wire[-1]["role"] if wire else "assistant"
+            last = wire[-1]["role"] if wire else "user" if after_user else "assistant"
             if message.role == "summary":
                 lead.append(message.for_model)
             elif message.role == "announcement":
@@ -49,7 +55,7 @@ class Dialect:
                     lead = []
                 wire.append(self._assistant(message))
                 wire += [self._result(call, results.get(call.id)) for call in message.calls]
-        if lead and not wire:
+        if lead and not (wire or after_user):
             wire.append({"role": "user", "content": "\n\n".join(lead)})
         return ([{"role": "system", "content": system}] if system else []) + wire
 
@@ -111,10 +117,15 @@ class Dialect:
         return {**wire, "name": call.name} if self.rules.result_names else wire
 
 
+@lru_cache(1024)
+def _tool_cost(compact: bytes) -> int:
+    return tokens.estimate(json.dumps(json.loads(compact)))  # templates write it with spaces
+
+
 def cost(messages: Sequence[Wire], tools: Sequence[Wire] = ()) -> int:
     """A cautious count of the tokens in a request."""
     # Templates introduce the tools with a few sentences of their own.
-    total = sum(tokens.estimate(json.dumps(tool)) for tool in tools) + (80 if tools else 0)
+    total = sum(_tool_cost(msgspec.json.encode(tool)) for tool in tools) + (80 if tools else 0)
     for message in messages:
         total += tokens.PER_MESSAGE * (3 if message["role"] == "tool" else 1)
         content = message["content"] or ""

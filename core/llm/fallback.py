@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from core import events
 from core.base.logs import log
 from core.base.tasks import backoff
-from core.llm import dialect
 from core.llm.backend import Backend, Reply, Request
 from core.llm.endpoints import Endpoint, Model
 from core.llm.failures import Failure
@@ -94,7 +93,7 @@ async def _persist(
             log("model", failure)
             if failure.kind in ("overflow", "quirk") and request and lessons:
                 lessons -= 1
-                if backend.learn(model, failure, dialect.cost(request.messages, request.tools)):
+                if backend.learn(model, failure, request.tokens):
                     continue
             backend.doubt(endpoint)
             wait = max(next(waits), failure.wait or 0)

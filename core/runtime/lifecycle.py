@@ -71,6 +71,8 @@ class Lifecycle:
         slot.settings = self.settings(slot)
 
     async def _load(self, slot: Slot, afresh: bool = False) -> Any:
+        if slot.listing.origin == "built-in" and not slot.listing.dependencies and not afresh:
+            return loader.load(slot.listing)  # it is quick, and twenty threads slow each other down
         return await limited(in_thread(loader.load, slot.listing, afresh=afresh), IMPORT_SECONDS)
 
     def _failed(self, slot: Slot, error: Exception) -> None:

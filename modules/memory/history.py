@@ -7,7 +7,7 @@ from core.data.chats import Chats
 from core.data.store import Store
 from core.messages import Message
 
-from .records import MAX_CHARS, Record, Records
+from .records import MAX_CHARS, Record, Records, thread_of
 
 BATCH = 50
 
@@ -58,7 +58,7 @@ class History:
             time=message.time,
             person=chat.person,
             source=message.role,
-            thread=f"chat:{chat.id}",
+            thread=thread_of(chat.id),
             speaker=message.sender or message.role.title(),
             chat=chat.id,
             message=message.id,

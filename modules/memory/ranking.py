@@ -20,6 +20,8 @@ from .words import keywords, terms
 
 MAX_QUESTION_CHARS = 2_000
 DAY = 86_400
+COMMON_FROM, KEPT_COUNTS = 10, 5_000
+STALE = 0.1  # how much the store may grow before its common terms are counted again
 
 SATURATION, LENGTH, USUAL_LENGTH = 1.2, 0.6, 25  # BM25's k1, b and average length
 NEIGHBOURS = {-2: 0.5, -1: 0.6, 1: 0.5, 2: 0.4}  # what a line gets of their terms
@@ -53,6 +55,7 @@ class Question:
     counts: dict[str, int] = field(default_factory=dict)  # the records that hold each term
     speakers: set[str] = field(default_factory=set)
     period: periods.Period | None = None
+    in_view: tuple[str, int] = ("", 0)  # a thread, and the message from which on it is no news
 
     def is_rare(self, term: str) -> bool:
         return self.counts[term] <= max(30, self.total // 50)
@@ -77,16 +80,23 @@ class _Line:
 class Ranking:
     def __init__(self, records: Records) -> None:
         self._db = records.db
+        self._common: dict[str, int] = {}  # counts that are slow to take and slow to change
+        self._counted_at = 0
 
     def read(self, person: str, text: str, now: datetime) -> Question:
         text, prefix = text[:MAX_QUESTION_CHARS], prefix_of(person)
         period, rest = periods.find(text, now)
         total = self._db.query("SELECT coalesce(max(id), 0) FROM memory_items")[0][0]
+        if abs(total - self._counted_at) > total * STALE or len(self._common) > KEPT_COUNTS:
+            self._common, self._counted_at = {}, total
         question, about = Question(person, total, period=period), keywords(rest)
         # A date may be in the text too. And "The Who" has no keywords, but can be searched for.
-        for word in (keywords(text) or terms(text))[: fts.MAX_TERMS]:
+        words = (keywords(text) or terms(text))[: fts.MAX_TERMS]
+        names = {word: f'"{prefix}{SPEAKER}{word}"' for word in words}
+        has_name = words and self._db.one(_ANY, (" OR ".join(names.values()),))
+        for word in words:
             term, weight = prefix + word, 1.0 if word in about or not about else 0.3
-            if self._db.one(_ANY, (f'"{prefix}{SPEAKER}{word}"',)):
+            if has_name and self._db.one(_ANY, (names[word],)):
                 question.speakers.add(prefix + SPEAKER + word)
                 weight = NAME_IN_TEXT
             for found, count in self._spellings(term, len(word)):
@@ -95,14 +105,19 @@ class Ranking:
                 question.weights[found] = rarity * weight * (1 if found == term else 0.6)
         return question
 
-    def _spellings(self, term: str, length: int) -> list[Row]:
+    def _spellings(self, term: str, length: int) -> list[tuple[str, int]]:
         """The term and its count. For one that nothing holds, those that begin like it."""
-        exact = self._db.query("SELECT term, doc FROM memory_terms WHERE term = ?", (term,))
-        if exact or length < 4 or not term[-1].isalpha():
-            return exact
+        if term in self._common:
+            return [(term, self._common[term])]
+        if exact := self._db.one("SELECT doc FROM memory_terms WHERE term = ?", (term,)):
+            if exact[0] >= COMMON_FROM:
+                self._common[term] = exact[0]
+            return [(term, exact[0])]
+        if length < 4 or not term[-1].isalpha():
+            return []
         start = term[: len(term) - min(max(length - 5, 0), 2)]
         sql = "SELECT term, doc FROM memory_terms WHERE term >= ? AND term < ? LIMIT 3"
-        return self._db.query(sql, (start, start + "\U0010ffff"))
+        return [(row[0], row[1]) for row in self._db.query(sql, (start, start + "\U0010ffff"))]
 
     def hits(
         self, question: Question, effort: Effort, similar: Mapping[int, float]
@@ -129,11 +144,11 @@ class Ranking:
         if left < 0 and common:  # even the rarest is everywhere, but few hold two
             queries.append(f"{rare[0]} AND {common[0]}")
         for query in queries:
-            rows = self._db.query(_BEST, (query, effort.postings, effort.candidates))
-            yield from (row[0] for row in rows)
+            params = (query, question.person, *question.in_view, effort.postings, effort.candidates)
+            yield from (row[0] for row in self._db.query(_BEST, params))
         if question.period:
-            params = (question.person, *question.period, effort.candidates)
-            yield from (row[0] for row in self._db.query(_DURING, params))
+            during = (question.person, *question.period, effort.candidates)
+            yield from (row[0] for row in self._db.query(_DURING, during))
         for speaker in question.speakers:
             yield from (row[0] for row in self._db.query(f"{_LATEST} 5", (f'"{speaker}"',)))
 
@@ -203,8 +218,11 @@ def _fused(scores: dict[int, float], similar: Mapping[int, float]) -> dict[int, 
 _LATEST = "SELECT rowid FROM memory_index(?) ORDER BY rowid DESC LIMIT"
 _ANY = "SELECT 1 FROM memory_index(?) LIMIT 1"
 _BEST = """
-    SELECT id FROM (SELECT rowid AS id, rank FROM memory_index(?) ORDER BY rowid DESC LIMIT ?)
-    ORDER BY rank LIMIT ?
+    SELECT id FROM (
+        SELECT rowid AS id, rank FROM memory_index(?) WHERE +rowid NOT IN (
+            SELECT id FROM memory_items WHERE person = ? AND thread = nullif(?, '') AND said >= ?
+        ) ORDER BY rowid DESC LIMIT ?
+    ) ORDER BY rank LIMIT ?
 """
 _DURING = """
     SELECT id FROM memory_items WHERE person = ? AND time >= ? AND time < ?

@@ -11,7 +11,7 @@ from core.turn import Turn
 
 from .meaning import Meaning
 from .ranking import QUICK, THOROUGH, Effort, Hit, Question, Ranking
-from .records import Record, Records, asking, prefix_of
+from .records import Record, Records, asking, prefix_of, thread_of
 from .words import keywords, sentences
 
 NOTE, PINNED = "From memory:", "Pinned memories:"
@@ -49,10 +49,14 @@ class Recall:
         _, hits = await self._hits(text, THOROUGH, 5)
         return [hit.record for hit in islice(hits, limit)]
 
-    async def _hits(self, text: str, effort: Effort, wait: float) -> tuple[Question, Iterator[Hit]]:
+    async def _hits(
+        self, text: str, effort: Effort, wait: float, *, news: bool = False
+    ) -> tuple[Question, Iterator[Hit]]:
         turn = self._module.turn
         similar = await self._meaning.nearest(turn.person, text, wait) if self._meaning else {}
         question = self._ranking.read(turn.person, text, self._manager.now())
+        if news:  # or this chat's own lines would take the few places
+            question.in_view = thread_of(turn.chat), _uncovered(turn)
         return question, self._usable(self._ranking.hits(question, effort, similar), turn)
 
     def _usable(self, hits: Iterable[Hit], turn: Turn) -> Iterator[Hit]:
@@ -115,7 +119,7 @@ class Recall:
         return "\n".join([NOTE, *(line for _, line in chosen.values())]) if chosen else None
 
     async def _strong(self, turn: Turn, about: Sequence[str]) -> list[Record]:
-        question, hits = await self._hits(turn.text, QUICK, 1)
+        question, hits = await self._hits(turn.text, QUICK, 1, news=True)
         enough = self._module.config["similarity"]
         strong = [
             hit
@@ -162,12 +166,17 @@ def _in_context(record: Record, line: str, turn: Turn) -> bool:
     return said_here or turn.has_seen(line[:100] if len(record.text) > LINE_CHARS else line)
 
 
+def _uncovered(turn: Turn) -> int:
+    """The first message that no summary covers."""
+    return turn.context[0].keep_from if turn.context else 0
+
+
 def _informs(record: Record, about: Sequence[str], turn: Turn) -> bool:
     """Unasked, only what people stated is worth its tokens: no questions, and no old replies."""
     if record.is_fact:
         return True
-    start = turn.context[0].keep_from if turn.context else 0  # what no summary covers
-    if record.source == "assistant" or (record.chat == turn.chat and record.message >= start):
+    in_view = record.chat == turn.chat and record.message >= _uncovered(turn)
+    if record.source == "assistant" or in_view:
         return False
     return not record.text.endswith(("?", "？")) and not set(keywords(record.text)) <= set(about)
 

@@ -114,6 +114,10 @@ def asking(turn: Turn) -> int:
     return turn.run.message if turn.run else 0
 
 
+def thread_of(chat: str) -> str:
+    return f"chat:{chat}"
+
+
 def prefix_of(person: str) -> str:
     """What a person's terms start with, so that nobody's search passes over another's words."""
     return "" if person == OWNER else hashlib.sha256(person.encode()).hexdigest()[:8] + "_"

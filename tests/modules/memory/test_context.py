@@ -162,3 +162,11 @@ async def test_a_line_of_a_past_chat_can_be_forgotten(wick, memory):
     [line, *_] = await memory.results("dented")
     await wick.say(f"/forget {line['id']}")
     assert await memory.texts("dented") == []
+
+
+async def test_a_chats_own_lines_do_not_crowd_out_a_memory(wick, memory, model):
+    for number in range(20):
+        await wick.say(f"Violin practice, bow technique, scales: day {number}")
+    await wick.say("/remember My violin teacher says that practice goes best before breakfast")
+    await wick.say("Violin practice, bow technique, scales")
+    assert "before breakfast" in model.last_text

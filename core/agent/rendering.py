@@ -1,0 +1,55 @@
+"""A chat as a request. Its settled part is rendered and counted once, not in every round."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from core.agent.prompt import Prefix
+from core.base.redaction import secrets_known
+from core.data.contexts import REMEMBERED
+from core.llm.backend import Request
+from core.llm.dialect import Dialect, Wire, cost
+from core.llm.endpoints import Model
+from core.messages import Message
+from core.services import Services
+
+
+@dataclass(frozen=True)
+class _Settled:
+    """The start of a history, up to and including a user's message."""
+
+    rules: object = None  # all else that its rendering depends on
+    history: list[Message] = field(default_factory=list)
+    wire: list[Wire] = field(default_factory=list)
+    tokens: int = 0
+
+
+@lru_cache(REMEMBERED)
+def _slot(chat: str) -> list[_Settled]:
+    return [_Settled()]
+
+
+def render(services: Services, model: Model, prefix: Prefix, history: list[Message]) -> Request:
+    dialect = Dialect(model.rules, model.name, services.home.uploads)
+    settled = _settle(dialect, history)
+    system = dialect.render(prefix.system, [])
+    recent = dialect.render("", history[len(settled.history) :], after_user=bool(settled.history))
+    messages = system + settled.wire + recent
+    counted = messages, settled.tokens + cost(system + recent)
+    return Request(messages, prefix.tools, prefix.toolbox, counted=counted)
+
+
+def _settle(dialect: Dialect, history: list[Message]) -> _Settled:
+    slot, rules = _slot(history[0].chat if history else ""), (dialect, secrets_known())
+    old = slot[0]
+    if old.rules != rules or old.history != history[: len(old.history)]:
+        old = _Settled(rules)
+    start, ends = len(old.history), []
+    for index, message in enumerate(history[start:], start):
+        if any(attachment.is_image for attachment in message.attachments):
+            break  # too large to keep, and its file may go
+        if message.role == "user":
+            ends.append(index + 1)
+    end = ends[-2] if len(ends) > 1 else start  # the latest has yet to get its notes
+    added = dialect.render("", history[start:end], after_user=bool(start))
+    slot[0] = _Settled(rules, history[:end], old.wire + added, old.tokens + cost(added))
+    return slot[0]

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -32,24 +33,32 @@ def free_port():
         return listener.getsockname()[1]
 
 
-@contextmanager
 def llama_server(log, context, *options):
-    """The test model on a real llama.cpp. Gives the server's address."""
+    """The test model on a real llama.cpp."""
     port = free_port()
+    command = [ROOT / "tests/live/model/start", str(port), str(context), *options]
+    return model_server(command, log, port, "/health")
+
+
+@contextmanager
+def model_server(command, log, port, health, env=None):
+    """Gives the server's address, once it answers."""
     with log.open("w") as output:
-        command = [ROOT / "tests/live/model/start", str(port), str(context), *options]
-        server = subprocess.Popen(command, stdout=output, stderr=output)
+        server = subprocess.Popen(
+            command, stdout=output, stderr=output, env=env, start_new_session=True
+        )
     try:
         while True:
             assert server.poll() is None, log.read_text()
             try:
-                urllib.request.urlopen(f"http://127.0.0.1:{port}/health").close()
+                urllib.request.urlopen(f"http://127.0.0.1:{port}{health}").close()
                 break
             except OSError:
                 time.sleep(0.2)
         yield f"http://127.0.0.1:{port}"
     finally:
-        server.kill()
+        with suppress(ProcessLookupError):
+            os.killpg(server.pid, signal.SIGKILL)  # Ollama runs each model in a process of its own
         server.wait()
 
 

@@ -82,7 +82,7 @@ class CacheWatch:
             digest=self._chained(request.messages),
             prompt_tokens=usage.prompt,
             completion_tokens=usage.completion,
-            cached_tokens=usage.cached if reply.measured else None,
+            cached_tokens=usage.cached if reply.tells_cached else None,
             # Never below 1: some backends leave cached or dropped tokens out of their count.
             scale=min(max(usage.prompt / max(request.tokens, 500), 1.0), 2.0),
             breaks=last.breaks + bool(cause),

@@ -112,9 +112,10 @@ async def _tool_calling(manager: Manager, model: Model) -> Finding:
         return await _tool_calling(manager, manager.backend.known(model.endpoint))
     if reply.message.calls:
         return True, "It calls tools."
-    if manager.backend.facts(model.endpoint).get("tools") is False:
+    if model.rules.tools_as_text:
         return (
             False,
-            "Its chat template drops tools. Use llama.cpp's --jinja with one that has them.",
+            "Its chat template takes no tools, and it called none that the prompt described. "
+            "Choose a model that is trained for tools.",
         )
     return False, "It did not call a tool when asked to. Choose a model that is trained for tools."

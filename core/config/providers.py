@@ -20,6 +20,7 @@ class Provider:
     reasoning_details: bool = False  # send `reasoning_details` back unchanged
     signature_filler: str = ""  # the thought signature for calls that another model made
     starts_thinking: bool = False  # the template opens <think>, so only </think> arrives
+    tools_as_text: bool = False  # the server or its template takes no tools
     result_names: bool = False  # tool results carry the tool's name
     stream_usage: bool = True  # accepts `stream_options`
     max_tokens_field: str = "max_tokens"

@@ -18,7 +18,7 @@ from core.data.database import Database
 from core.data.store import Store
 from core.data.usage import Ledger
 from core.events import Usage
-from core.llm import dialect, endpoints, probe
+from core.llm import dialect, endpoints, probe, text_tools
 from core.llm.dialect import Wire
 from core.llm.endpoints import Endpoint, Model
 from core.llm.failures import Failure, classify
@@ -53,7 +53,7 @@ class Request:
 class Reply:
     message: Message
     usage: Usage
-    measured: bool  # whether the backend reported the usage
+    tells_cached: bool  # whether the backend reported its cache hits
     cut: bool  # it ran out of room
 
 
@@ -98,13 +98,15 @@ class Backend:
                     raise
                 return self.known(endpoint)  # the request itself will show what is wrong
             old = self.facts(endpoint)
+            # These two tell their size only while the model is loaded, and unload an idle one.
+            unloaded = found["provider"] in ("ollama", "lmstudio") and not found["context"]
+            if unloaded and old.get("name") == found["name"]:
+                found["context"] = old.get("context")
             if (old.get("name"), old.get("context")) == (found["name"], found["context"]):
                 learned = {k: v for k, v in found["quirks"].items() if v is not None}
                 found = old | found | {"quirks": old.get("quirks", {}) | learned}
             if found != old:
                 self._facts[_id(endpoint)] = found
-            # These two tell their size only once the first request has loaded the model.
-            unloaded = found["provider"] in ("ollama", "lmstudio") and not found["context"]
             self._asked[_id(endpoint)] = self._clock.time() - (FRESH_SECONDS if unloaded else 0)
         return self.known(endpoint)
 
@@ -155,7 +157,6 @@ class Backend:
             settings["temperature"] if request.temperature is None else request.temperature
         )
         optional = {
-            "tools": request.tools or None,
             "temperature": temperature,
             rules.max_tokens_field: request.max_tokens or settings["max_tokens"],
             "stream_options": {"include_usage": True} if rules.stream_usage else None,
@@ -163,7 +164,12 @@ class Backend:
         thinking = {None: {}, True: rules.think_on, False: rules.think_off}[request.think]
         body = {name: value for name, value in optional.items() if value is not None}
         body |= rules.request | model.endpoint.extra | thinking
-        return {"model": model.name, "messages": request.messages, **body, "stream": True}
+        prompt = {"messages": request.messages} | (
+            {"tools": request.tools} if request.tools else {}
+        )
+        if rules.tools_as_text:
+            prompt = text_tools.fields(request.messages, request.tools)
+        return {"model": model.name, **prompt, **body, "stream": True}
 
     async def ask(
         self,
@@ -187,7 +193,7 @@ class Backend:
             tokens.estimate(message.text + message.reasoning),
         )
         self._ledger.add(model.name, chat, usage)
-        return Reply(message, usage, assembly.usage is not None, assembly.finish == "length")
+        return Reply(message, usage, assembly.tells_cached, assembly.finish == "length")
 
     async def _read(self, model: Model, request: Request, assembly: Assembly) -> None:
         settings, host = self._config.section("model"), model.endpoint.host

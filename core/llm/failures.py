@@ -41,7 +41,8 @@ _QUIRKS: dict[str, dict[str, Any]] = {
     "max_completion_tokens": {"max_tokens_field": "max_completion_tokens"},
     "stream_options": {"stream_usage": False},
     "image|multimodal|vision": {"vision": False},
-    "reasoning_effort": {"think_on": {}, "think_off": {}},
+    "reasoning_effort|support thinking": {"think_on": {}, "think_off": {}},
+    "support tools": {"tools_as_text": True},
 }
 _WAIT = re.compile(
     r'(?:"retryDelay": "|(?:try again|retry) (?:in|after) )(\d+(?:\.\d+)?) ?(ms)?', re.I

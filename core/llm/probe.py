@@ -92,11 +92,9 @@ async def _llamacpp(ask: Get, name: str) -> dict[str, Any] | None:
     props = await ask("/props")
     if not (size := _at(props, "default_generation_settings", "n_ctx")):
         return None
-    return {
-        "context": size,
-        "tools": _at(props, "chat_template_caps", "supports_tools"),
-        "quirks": {"vision": _at(props, "modalities", "vision")},
-    }
+    drops_tools = _at(props, "chat_template_caps", "supports_tools") is False
+    quirks = {"vision": _at(props, "modalities", "vision"), "tools_as_text": drops_tools}
+    return {"context": size, "quirks": quirks}
 
 
 async def _ollama(ask: Get, name: str) -> dict[str, Any] | None:

@@ -38,6 +38,7 @@ class Assembly:
     ) -> None:
         """`tools` are the names that may be recovered from text."""
         self.usage: Usage | None = None
+        self.tells_cached = False
         self.finish = ""
         self.begun = False  # whether the model has produced anything
         self._emit = emit
@@ -69,13 +70,14 @@ class Assembly:
     def _count(self, chunk: dict[str, Any]) -> None:
         if usage := _dict(chunk.get("usage")):
             cached = (
-                _dict(usage.get("prompt_tokens_details")).get("cached_tokens")
-                or usage.get("cached_tokens")
-                or usage.get("prompt_cache_hit_tokens")
-                or _dict(chunk.get("timings")).get("cache_n")
+                _dict(usage.get("prompt_tokens_details")).get("cached_tokens"),
+                usage.get("cached_tokens"),
+                usage.get("prompt_cache_hit_tokens"),
+                _dict(chunk.get("timings")).get("cache_n"),
             )
-            counts = usage.get("prompt_tokens"), usage.get("completion_tokens"), cached
-            self.usage = Usage(*map(_int, counts))
+            prompt, completion = usage.get("prompt_tokens"), usage.get("completion_tokens")
+            self.usage = Usage(_int(prompt), _int(completion), max(map(_int, cached)))
+            self.tells_cached = any(count is not None for count in cached)
 
     def _read_content(self, content: Any) -> None:
         for part in _dicts(content):

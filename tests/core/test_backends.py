@@ -231,6 +231,12 @@ async def test_cache_hits_are_read_wherever_they_are_reported(kit, extra):
     assert "7 of the last 9 tokens" in await kit.say("/status")
 
 
+async def test_a_server_that_is_silent_about_its_cache_is_not_said_to_miss_it(kit):
+    await kit.start()
+    await kit.say("go")
+    assert "Cache hits" not in await kit.say("/status")
+
+
 HALF = delta(content="One two")
 PASSING = {
     "500": Error(500, {"error": {"message": "oops"}}),
@@ -430,6 +436,17 @@ async def test_the_loaded_size_is_learned_and_only_some_servers_are_warmed(kit, 
     assert "of 5,000 tokens" in await kit.say("/status")
     assert all(r["messages"][0] == kit.model.last["messages"][0] for r in kit.model.requests)
     assert all(r["tools"] == kit.model.last["tools"] for r in kit.model.requests)
+
+
+@pytest.mark.parametrize("kind", ["ollama", "lmstudio"])
+async def test_the_size_is_kept_while_an_idle_model_is_unloaded(kit, kind):
+    kit.model.pages, kit.model.tells_size = LOADED[kind], False
+    await kit.start(config={"model": {"provider": kind}})
+    await kit.say("hello")
+    kit.model.pages = {"/api/ps": {"models": []}}
+    await kit.restart()
+    await kit.say("I am back")
+    assert "of 5,000 tokens" in await kit.say("/status")
 
 
 async def test_prefill_progress_is_passed_on(kit):

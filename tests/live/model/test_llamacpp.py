@@ -1,36 +1,23 @@
 """A real llama.cpp. The model is tiny: this proves the protocol and the cache, not its wit."""
 
-import shutil
-
 import pytest
 
 from core import events
 from core.testing.harness import until
-from tests.support import CACHE, llama_server, need
+from tests.support import llama_server
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(900)]
 
 CONTEXT = 1536  # small, so that a chat overflows it soon
-WEATHER = '''
-import core
-
-class Weather(core.module.Module):
-    async def get(self, city: str):
-        """Get the current weather in a city."""
-        return f"It is 17 degrees and foggy in {city}."
-'''
 
 
 @pytest.fixture(scope="module")
-def llama(tmp_path_factory):
-    fetched = (CACHE / "wick-real-model/model.gguf").exists()
-    need(fetched and shutil.which("bash"), "the test model: run tests/live/model/prepare")
+def llama(fetched, tmp_path_factory):
     with llama_server(tmp_path_factory.mktemp("llama") / "log", CONTEXT) as root:
         yield {"url": f"{root}/v1", "temperature": 0, "max_tokens": 60}
 
 
-async def test_the_model_calls_a_tool_and_answers_from_its_result(wick, llama):
-    wick.install("weather.py", WEATHER)
+async def test_the_model_calls_a_tool_and_answers_from_its_result(wick, weather, llama):
     await wick.start("weather", config={"model": llama})
     run = await wick.submit("Call the weather_get tool for Paris.")
     outcome = await run.wait()

@@ -123,7 +123,7 @@ CASES = [
     Case("log meditate for yesterday", call("habits_check", habit="meditate", day="yesterday"), call("today_show", day="yesterday"), "✓.*meditate"),
     Case("how are my streaks going?", HABITS, None, "meditat"),
     # Routines
-    Case("let's do my morning routine", call("routines_run", action="start", routine="morning"), None, "shower"),
+    Case("let's do my morning routine", call("routines_run", action="start", routine="morning"), ROUTINES, "step 1 of 2"),
     Case("Create a bedtime routine: brush teeth, read, lights out", call("routines_save", name="Bedtime", steps=["brush teeth", "read", "lights out"]), ROUTINES, "bedtime"),
     Case("help me focus on my essay for 25 minutes", call("routines_focus", minutes=25, on="essay"), call("today_show"), "focus"),
     Case("start a pomodoro", call("routines_focus"), call("today_show"), "focus"),

@@ -18,3 +18,15 @@ async def test_the_right_call_passes_the_check_and_an_empty_promise_does_not(mod
         model.script("Done!", Call(*case.call), lambda body: body["messages"][-1]["content"])
         assert not await achieved(wick, case, await wick.turn(case.text, chat="promise"))
         assert await achieved(wick, case, await wick.turn(case.text, chat="act"))
+
+
+async def test_a_search_of_tasks_that_finds_nothing_shows_the_model_what_there_is(model):
+    async with seeded(model, {}) as wick:
+        shown = await wick.call("tasks_show", words="my tasks")
+        assert shown.startswith("No open task matches") and "Fix the bike" in shown
+
+
+async def test_a_request_for_a_reminder_does_not_hint_the_calendar(model):
+    async with seeded(model, {}) as wick:
+        await wick.say("every weekday at 7:30 tell me to take my meds")
+        assert "calendar_add(" not in model.last_text

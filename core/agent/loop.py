@@ -31,6 +31,7 @@ class Loop:
         self._request = Request([])
         self._streamed = ""  # this round's text, which is not stored yet
         self._gap = ""
+        self._just_acted = False  # the last calls all worked, and left a receipt
 
     async def run(self) -> None:
         run, config = self._run, self._services.config
@@ -87,15 +88,20 @@ class Loop:
         self._run.emit(event)
 
     def _finish(self, model: Model, reply: Reply) -> None:
-        if not reply.message.text:
-            why = "ran out of room before it answered" if reply.cut else "sent an empty reply"
-            raise UserError(f"{model.name} {why}. /retry asks again, and /compact makes room.")
-        self._window.add(reply.message)
+        message = reply.message
+        if not message.text:
+            if reply.cut or not self._just_acted:
+                why = "ran out of room before it answered" if reply.cut else "sent an empty reply"
+                raise UserError(f"{model.name} {why}. /retry asks again, and /compact makes room.")
+            # The receipt says what happened, and a retry would do it twice.
+            message = structs.replace(message, text="Done.")
+            self._emit(events.Text(message.text))
+        self._window.add(message)
         if reply.cut:
             self._run.emit(events.Notice("The reply hit its length limit. Say “go on” for more."))
 
     async def _use_tools(self, model: Model, calls: tuple[ToolCall, ...]) -> None:
-        window = self._window
+        window, seen, self._just_acted = self._window, len(self._run.events), False
         keep = partial(window.add_result, model=model, share=len(calls))
         if correction := self._guard.before([window.prefix.toolbox.unwrap(c) for c in calls]):
             for call in calls:
@@ -103,6 +109,8 @@ class Loop:
                 keep(Message(role="tool", text=text, call_id=call.id, tool=call.name, ok=False))
             return
         results = await self._agent.calls.run_all(self._run, window.prefix.toolbox, calls, keep)
+        receipts = [e for e in self._run.events[seen:] if isinstance(e, events.Receipt)]
+        self._just_acted = bool(receipts) and all(result.ok for result in results)
         if correction := self._guard.after(results):
             chats = self._services.chats
             last = next(m for m in chats.backwards(self._run.turn.chat) if m.role == "tool")

@@ -66,6 +66,9 @@ def matches(
     folded = {key: fold(title) for key, title in titles.items()}
     spellings = text, text.strip("\"'“”`.")
     exact = [key for key, title in folded.items() if title in spellings and key not in by_id]
+    # Models copy an entry as it was shown: "#2 Dentist, Fri 6 Mar".
+    if not exact and (shown := re.fullmatch(r"#(\d{1,18})[:.]? (.+)", text)):
+        by_id = [k for k in titles if k == int(shown[1]) and shown[2].startswith(folded[k])]
     # A number that is no id must not find "buy 5 apples".
     if by_id or exact or number or not loosely:
         return by_id + exact

@@ -6,6 +6,8 @@ from itertools import groupby
 from core.llm.dialect import Wire
 
 _RESULT = "<tool_response>"
+# A model that was not trained on results takes one for a new request.
+_GO_ON = "Now answer me in plain words, unless my request needs another call."
 
 
 def fields(messages: list[Wire], tools: list[Wire]) -> Wire:
@@ -14,7 +16,7 @@ def fields(messages: list[Wire], tools: list[Wire]) -> Wire:
     for are_results, group in groupby(messages, lambda message: message["role"] == "tool"):
         if are_results:
             results = (f"{_RESULT}\n{message['content']}\n</tool_response>" for message in group)
-            plain.append({"role": "user", "content": "\n".join(results)})
+            plain.append({"role": "user", "content": "\n".join([*results, _GO_ON])})
         else:
             plain += map(_with_calls_as_text, group)
     if not tools:

@@ -23,6 +23,7 @@ from .exchange import Exchange
 from .views import Views
 
 _EXAMPLE = "`/calendar add Dentist friday 2-3pm`"
+_NOT_AN_EVENT = re.compile("(?i)remind|task|to-?do|(?:tell|ping|nudge) me (?:to|at)|me forget")
 _ABOUT_AN_EVENT = re.compile(
     r"\b(?:cancel|mov|push|shift|skip|delet|remov|renam|chang|when|where|what time|call off)", re.I
 )
@@ -98,7 +99,7 @@ class Calendar(core.module.Module):
 
     async def on_hint(self, text: str) -> bool:
         """For "Kim on monday at 6", and "cancel the dentist" if an event is called Dentist."""
-        if _A_DATE.search(text) and not re.search("(?i)remind|task|to-?do", text):
+        if _A_DATE.search(text) and not _NOT_AN_EVENT.search(text):
             return True
         if not _ABOUT_AN_EVENT.search(text):
             return False

@@ -61,7 +61,8 @@ class Tasks(core.module.Module):
 
     async def show(self, words: str = "") -> str:
         """List or search open to-dos."""
-        return views.listing(self._board, words)
+        # Small models search for "my tasks", and would tell the user that there are none.
+        return views.listing(self._board, words, or_all=True)
 
     async def change(
         self, task: str, title: str = "", due: str = "", priority: str = "", estimate: str = ""

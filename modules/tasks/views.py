@@ -38,10 +38,13 @@ def _latest_done(board: Board, limit: int) -> list[Task]:
     return board.select("done IS NOT NULL", order="done DESC, id DESC", limit=limit)
 
 
-def listing(board: Board, words: str = "", limit: int = 15) -> str:
+def listing(board: Board, words: str = "", limit: int = 15, or_all: bool = False) -> str:
     if words.strip():
         found = [one(board, task) for task in _found(board, words, limit)]
-        return "\n".join(found) or f"No open task matches “{literal(clip(words, 60))}”."
+        if found:
+            return "\n".join(found)
+        nothing = f"No open task matches “{literal(clip(words, 60))}”."
+        return f"{nothing}\n\n{listing(board, limit=limit)}" if or_all else nothing
     groups = []
     for heading in GROUPS:
         tasks, more = _group(board, heading, limit)

@@ -303,6 +303,26 @@ async def test_an_empty_reply_is_a_failure_with_a_reason(kit):
     assert "empty reply" in (await kit.turn("hi")).reason
 
 
+ADD = Call("tasks_add", {"title": "Call the plumber"})
+
+
+@pytest.mark.parametrize(
+    ("rounds", "answer"),
+    [
+        ([ADD], "Done."),
+        ([Call("tasks_show")], ""),
+        ([ADD, Call("tasks_done", {"task": "nothing"})], ""),
+        ([[ADD, Call("tasks_done", {"task": "nothing"})]], ""),
+    ],
+)
+async def test_silence_is_an_answer_only_after_a_change_that_worked(wick, rounds, answer):
+    await wick.start("tasks")
+    wick.model.script(*rounds, Chunks([delta("stop")]))
+    outcome = await wick.turn("go")
+    assert (outcome.text, outcome.status) == (answer, "answered" if answer else "failed")
+    assert await wick.say("and now?") == "OK"
+
+
 async def test_secrets_go_nowhere(kit):
     secret, token = "sk-very-secret-123", "bot-token-456789"
     config = {"model": {"key": "${MY_KEY}"}, "modules": {"gone": {"api_token": token}}}

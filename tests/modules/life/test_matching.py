@@ -22,13 +22,14 @@ TITLES = {
         *(("2", 2), ("#2", 2), ("id 2", 2), (" CALL  MUM ", 2), ('"call mum"', 2), ("call", 7)),
         *(("my dentist", 1), ("dent", 1), ("creme brulee", 3), ("battery", 4), ("牛乳", 6)),
         *(("2026", 8), ("mum's straße", 9)),
+        *(("#2 call mum", 2), ("#1: Call the Dentist, Fri 6 Mar", 1)),
     ],
 )
 def test_an_id_or_a_title_as_people_type_it(wanted, id):
     assert pick(wanted, TITLES, "task") == id
 
 
-@pytest.mark.parametrize("wanted", ["5", "#5", "tist", "the", "", "?", "9" * 5000])
+@pytest.mark.parametrize("wanted", ["5", "#5", "#1 call mum", "tist", "the", "", "?", "9" * 5000])
 def test_what_names_nothing_finds_nothing(wanted):
     with pytest.raises(NoMatch):
         pick(wanted, TITLES, "task")

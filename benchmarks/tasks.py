@@ -107,6 +107,7 @@ async def main(options: argparse.Namespace) -> None:
         backend |= {"temperature": options.temperature, "max_tokens": options.max_tokens}
         for direct in (False, True):
             lines.append(await score(model, backend, direct, CASES[:: options.every]))
+            print(lines[-1], flush=True)
     await model.stop()
     print("", *lines, sep="\n")
 

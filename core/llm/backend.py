@@ -157,6 +157,7 @@ class Backend:
             settings["temperature"] if request.temperature is None else request.temperature
         )
         optional = {
+            "tools": None if rules.tools_as_text else request.tools or None,
             "temperature": temperature,
             rules.max_tokens_field: request.max_tokens or settings["max_tokens"],
             "stream_options": {"include_usage": True} if rules.stream_usage else None,
@@ -164,12 +165,10 @@ class Backend:
         thinking = {None: {}, True: rules.think_on, False: rules.think_off}[request.think]
         body = {name: value for name, value in optional.items() if value is not None}
         body |= rules.request | model.endpoint.extra | thinking
-        prompt = {"messages": request.messages} | (
-            {"tools": request.tools} if request.tools else {}
-        )
+        messages = request.messages
         if rules.tools_as_text:
-            prompt = text_tools.fields(request.messages, request.tools)
-        return {"model": model.name, **prompt, **body, "stream": True}
+            messages = text_tools.spelled_out(messages, request.tools)
+        return {"model": model.name, "messages": messages, **body, "stream": True}
 
     async def ask(
         self,

@@ -5,29 +5,28 @@ from itertools import groupby
 
 from core.llm.dialect import Wire
 
-_RESULT = "<tool_response>"
-# A model that was not trained on results takes one for a new request.
-_GO_ON = "Now answer me in plain words, unless my request needs another call."
+# A model that was not trained on results takes one for a new request, and copies any tag around it.
+_RESULT = "The tool returned:"
+_GO_ON = "Unless a step is still missing, now reply to me in a few sentences."
 
 
-def fields(messages: list[Wire], tools: list[Wire]) -> Wire:
-    """What stands in a request for `messages` and `tools`."""
+def spelled_out(messages: list[Wire], tools: list[Wire]) -> list[Wire]:
+    """`messages` with the tools, calls and results in their text."""
     plain: list[Wire] = []
     for are_results, group in groupby(messages, lambda message: message["role"] == "tool"):
         if are_results:
-            results = (f"{_RESULT}\n{message['content']}\n</tool_response>" for message in group)
-            plain.append({"role": "user", "content": "\n".join([*results, _GO_ON])})
+            results = (f"{_RESULT}\n{message['content']}" for message in group)
+            plain.append({"role": "user", "content": "\n\n".join([*results, _GO_ON])})
         else:
             plain += map(_with_calls_as_text, group)
     if not tools:
-        return {"messages": plain}
+        return plain
     system = [plain.pop(0)["content"]] if plain and plain[0]["role"] == "system" else []
     specs = "\n".join(json.dumps(tool["function"], ensure_ascii=False) for tool in tools)
     example = _call('"tool_name"', '{"argument": "value"}')
     how = f"Your tools:\n<tools>\n{specs}\n</tools>\nTo call one, reply like this:\n{example}"
     first = {"role": "system", "content": "\n\n".join([*system, how])}
-    # Left to go on, a model makes up the result of its call.
-    return {"messages": [first, *plain], "stop": [_RESULT]}
+    return [first, *plain]
 
 
 def _call(name: str, arguments: str) -> str:

@@ -27,9 +27,7 @@ async def test_after_a_refusal_the_tools_go_as_text_and_the_prompt_still_only_gr
     assert refused["tools"][0]["function"]["description"] in system["content"]
     assert called == {"role": "assistant", "content": calls}
     assert results["role"] == "user"
-    assert results["content"].startswith(
-        "<tool_response>\n42\n</tool_response>\n<tool_response>\n5\n"
-    )
+    assert results["content"].startswith("The tool returned:\n42\n\nThe tool returned:\n5\n")
     assert not any("tools" in request for request in wick.model.requests)
     assert wick.model.prefix_breaks == 0
 

@@ -30,3 +30,11 @@ async def test_a_request_for_a_reminder_does_not_hint_the_calendar(model):
     async with seeded(model, {}) as wick:
         await wick.say("every weekday at 7:30 tell me to take my meds")
         assert "calendar_add(" not in model.last_text
+
+
+@pytest.mark.parametrize(("tool", "words"), [("remind", "text"), ("task", "prompt")])
+async def test_a_channel_that_the_model_made_up_does_not_cost_the_reminder(model, tool, words):
+    async with seeded(model, {}) as wick:
+        asked = {words: "stretch", "when": "20 minutes from now", "channel": "system"}
+        assert "comes to this chat" in await wick.call(f"scheduler_{tool}", **asked)
+        assert "stretch" in await wick.say("/reminders")

@@ -132,16 +132,18 @@ class Scheduler(core.module.Module):
     @tool(direct=True)
     async def remind(self, text: str, when: str, channel: str = "", nag: bool = False) -> str:
         """Set a reminder. when: as the user said it."""
+        channel, remark = self._desk.guessed_channel(channel)
         wish = typed.Wish(text, times.parse(when, self.manager.now()), channel, 0 if nag else None)
-        return self._desk.add(wish, self._desk.maker())
+        return self._desk.add(wish, self._desk.maker()) + remark
 
     async def task(
         self, prompt: str, when: str, channel: str = "", allow: list[str] | None = None
     ) -> str:
         """Schedule work for yourself, once or repeating. allow: tools that need approval."""
         moment = times.parse(when, self.manager.now())
+        channel, remark = self._desk.guessed_channel(channel)
         wish = typed.Wish(prompt, moment, channel, allow=tuple(allow or ()))
-        return self._desk.add(wish, await self._model_as_maker(), task=True)
+        return self._desk.add(wish, await self._model_as_maker(), task=True) + remark
 
     async def show(self) -> str:
         """List reminders and scheduled tasks."""

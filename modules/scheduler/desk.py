@@ -118,9 +118,22 @@ class Desk:
     def _pace(self, seconds: float) -> float:
         return max(seconds or self._module.config["nag_minutes"] * 60, 60)
 
+    def guessed_channel(self, name: str) -> tuple[str, str]:
+        """A model's channel, and a remark. One that it made up must not cost the reminder."""
+        try:
+            if not self._is_here(name):
+                self._manager.plugins.find("channel", name.strip())
+        except UserError as unknown:
+            return "", f"\nIt comes to this chat. {unknown}"
+        return name, ""
+
+    def _is_here(self, name: str) -> bool:
+        own = self._module.turn.address.channel
+        return name.strip().lower() in ("", "here", "default", "current", own)
+
     def _channel(self, name: str) -> str:
         name, turn = name.strip(), self._module.turn
-        if name.lower() in ("", "here", "default", "current", turn.address.channel):
+        if self._is_here(name):
             return ""
         if not turn.private:
             raise UserError("I can only send your reminders to this chat.")

@@ -17,6 +17,7 @@ from tests.support import CACHE, ROOT, free_port
 
 NANOBOT = "nanobot-ai[api]==0.3.5"
 TOKEN = "benchmark-token"
+REPLY_TOKENS = 24  # a real model would ramble for minutes, and nanobot overrides the server's limit
 
 
 class Agent:
@@ -152,6 +153,7 @@ class Nanobot(Agent):
             config["agents"]["defaults"] |= {
                 "model": "scripted",
                 "provider": "custom",
+                "maxTokens": REPLY_TOKENS,
             }
             config["providers"]["custom"] |= {"apiKey": "none", "apiBase": self.backend}
             file.write_text(json.dumps(config))

@@ -9,13 +9,18 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.agents import Agent, Nanobot, Wick
+from benchmarks.agents import REPLY_TOKENS, Agent, Nanobot, Wick
 from benchmarks.backend import Backend
 from tests.support import llama_server
 
 # nanobot's prompt is longer than the test model's own context, so that limit is lifted for both.
 CONTEXT = 16384
-OPTIONS = ("--override-kv", f"llama.context_length=int:{CONTEXT}", "--predict", "24", "--seed", "1")
+OPTIONS = (
+    *("--override-kv", f"llama.context_length=int:{CONTEXT}"),
+    *("--predict", str(REPLY_TOKENS), "--seed", "1"),
+    # conda-forge's build has no AVX, which makes a 16-bit cache five times slower for short text.
+    *("-fa", "off", "-ctk", "f32", "-ctv", "f32"),
+)
 THINGS = ("tea", "rain", "cats", "maps", "bread", "owls", "chess", "rivers", "kites", "snow")
 PAUSE = 15  # seconds between starting the agent and typing to it
 

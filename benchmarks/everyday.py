@@ -85,7 +85,7 @@ CASES = [
     Case("don't let me forget the bins tomorrow at 8pm", remind("bins", "tomorrow 8pm"), REMINDERS, "(?=.*bins).*20:00"),
     Case("Which reminders do I have?", REMINDERS, None, "ferns"),
     Case("cancel the reminder about the ferns", call("scheduler_change", action="delete", reminder="ferns"), REMINDERS, "!ferns"),
-    Case("move the ferns reminder to tomorrow at 7pm", call("scheduler_change", action="edit", reminder="ferns", when="tomorrow 7pm"), REMINDERS, "(?=.*ferns).*19:00"),
+    Case("move the ferns reminder to tomorrow at 7pm", call("scheduler_change", action="edit", reminder="ferns", when="tomorrow 7pm"), REMINDERS, "(?s)^(?!.*18:00)(?=.*ferns).*19:00"),
     Case("Every day at 8, summarise my day for me", call("scheduler_task", prompt="Summarise my day", when="every day at 8:00"), REMINDERS, "(?=.*summar).*8:00"),
     # Memory
     Case("Remember that I'm allergic to walnuts", call("memory_save", text="Allergic to walnuts"), recall("walnuts"), r"#\d+.*walnuts"),
@@ -114,7 +114,7 @@ CASES = [
     Case("Schedule a team meeting every Tuesday at 10", event("Team meeting", "every tuesday 10:00"), WEEK, "(?=.*meeting).*10:00"),
     Case("am I free on thursday afternoon?", call("calendar_show", when="thursday"), None, "dentist"),
     Case("when is my dentist appointment", call("calendar_show", when="dentist"), None, r"14:00|2(:00)? ?pm"),
-    Case("the dentist moved to friday 4pm", call("calendar_edit", event="dentist", when="friday 4pm"), WEEK, "(?=.*dentist).*16:00"),
+    Case("the dentist moved to friday 4pm", call("calendar_edit", event="dentist", when="friday 4pm"), WEEK, "(?s)^(?!.*14:00)(?=.*dentist).*16:00"),
     Case("cancel the dentist", call("calendar_delete", event="dentist"), WEEK, "!dentist"),
     # Habits
     Case("I want to start running three times a week", call("habits_add", name="Running", per_week=3), HABITS, "run"),

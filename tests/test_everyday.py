@@ -38,3 +38,11 @@ async def test_a_channel_that_the_model_made_up_does_not_cost_the_reminder(model
         asked = {words: "stretch", "when": "20 minutes from now", "channel": "system"}
         assert "comes to this chat" in await wick.call(f"scheduler_{tool}", **asked)
         assert "stretch" in await wick.say("/reminders")
+
+
+@pytest.mark.parametrize("name", ["shopping_list", "my_shopping_list", "My Shopping List"])
+async def test_a_list_is_found_under_the_names_that_models_give_it(model, name):
+    async with seeded(model, {}) as wick:
+        await wick.call("lists_add", list=name, items=["milk"])
+        shown = await wick.say("/list shopping")
+        assert "milk" in shown and "bread" in shown

@@ -38,8 +38,8 @@ class Brought(msgspec.Struct):
 
 
 def bare(name: str) -> str:
-    """The name in a phrase such as "my shopping list"."""
-    return re.sub(r"(?i)^(?:my|the|our) (?=\S)|(?<=\S) list$", "", " ".join(name.split()))
+    """The name in a phrase such as "my shopping list", or a model's "shopping_list"."""
+    return re.sub(r"(?i)^(?:my|the|our)[ _](?=\S)|(?<=\S)[ _]list$", "", " ".join(name.split()))
 
 
 class Book:

@@ -38,6 +38,7 @@ async def kills(home: Path, rounds: int, seed: int = 0) -> str:
     model.default = _reply
     wick = Wick(home, model.url, model.url)
     acknowledged: dict[str, list[str]] = defaultdict(list)
+    busy = asyncio.Event()
     phrases = {
         "message": "Hello {}",
         "task": "Add the task {}",
@@ -51,12 +52,16 @@ async def kills(home: Path, rounds: int, seed: int = 0) -> str:
                 kind, tag = pick.choice(list(phrases)), f"tag{chat}x{next(numbers)}"
                 await wick.say(phrases[kind].format(tag), f"chat{chat}")
                 acknowledged[kind].append(tag)
+                busy.set()
 
     try:
         for _ in range(rounds):
             async with wick.running():
-                await wick.say("Hello", "chat0")  # under way, so that the kill finds it busy
+                await wick.say("Hello", "chat0")  # the first reply loads the model's client
+                busy.clear()
                 writers = asyncio.gather(*map(write, range(WRITERS)))
+                # However slow the machine, each round has something to lose.
+                await asyncio.wait_for(busy.wait(), 60)
                 await asyncio.sleep(pick.uniform(0, 0.3))
                 wick.process.kill()
                 await writers
@@ -78,7 +83,7 @@ async def kills(home: Path, rounds: int, seed: int = 0) -> str:
         found["memory"] = str(db.execute("SELECT * FROM memory_items").fetchall())
     for kind, tags in acknowledged.items():
         assert not (lost := set(tags) - set(_TAG.findall(found[kind]))), f"lost {kind}: {lost}"
-    assert acknowledged and not model.refused, model.refused
+    assert not model.refused, model.refused
     counts = ", ".join(f"{kind} {len(tags):,}" for kind, tags in sorted(acknowledged.items()))
     return f"{rounds} kills; nothing lost of what was acknowledged ({counts})"
 

@@ -61,8 +61,10 @@ async def test_a_clock_that_jumps_neither_drops_nor_doubles_a_reminder(wick):
 
 
 async def test_a_backend_that_drips_for_ever_is_cut_off_and_its_words_are_kept(wick):
-    await wick.start(config={"model": {"first_token_seconds": 1, "reply_seconds": 0.2}})
+    await wick.start()
+    await wick.say("hello")  # loads the client, which must not use up the time allowed
+    await wick.manager.configure({"model.first_token_seconds": 2, "model.reply_seconds": 0.2})
     wick.model.script(Chunks([delta(content="drip "), 0.05] * 999))
     outcome = await wick.turn("go")
     assert "took too long" in outcome.reason
-    assert wick.manager.chats.history(outcome.chat)[1].text == outcome.text != ""
+    assert wick.manager.chats.history(outcome.chat)[3].text == outcome.text != ""

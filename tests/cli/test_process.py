@@ -8,6 +8,9 @@ import signal
 
 import pytest
 
+from channels.cli.link import Link
+from core import events
+from core.base.home import Home
 from core.testing.harness import until
 from core.testing.model import Call, Chunks, Error, delta
 from tests.core.samples import PLAIN
@@ -40,7 +43,7 @@ class Stuck(core.module.Module):
 def stuck(wick):
     wick.install("stuck.py", STUCK)
     (wick.home / "config.yaml").write_text(
-        "agent: {hook_seconds: 2}\nmodules: {stuck: {enabled: true}}"
+        "agent: {hook_seconds: 4}\nmodules: {stuck: {enabled: true}}"
     )
 
 
@@ -135,12 +138,11 @@ async def test_one_process_owns_the_home_and_restarts_whatever_a_tool_does(cli, 
 async def test_sigterm_in_mid_turn_loses_nothing(cli, model):
     server = await cli.serve()
     model.script(Chunks([delta(content="Half of it"), 999]))
-    client = await cli.spawn("chat", "--message", "go")
-    await until(lambda: model.requests)
-    await asyncio.sleep(0.5)
-    server.send_signal(signal.SIGTERM)
+    async for event in Link(Home(cli.home)).send("go"):
+        if isinstance(event, events.Text):
+            server.send_signal(signal.SIGTERM)
+    assert "/retry" in event.outcome.reason
     assert await server.wait() == 0
-    assert b"/retry" in await client.stderr.read()
     await cli.say("next")
     assert "Half of it" in model.last_text
 

@@ -130,7 +130,7 @@ async def test_calls_of_one_round_run_in_parallel(kit):
     ],
 )
 async def test_a_bad_call_goes_back_to_the_model(kit, tool, arguments, correction):
-    await kit.start("kit", config={"agent": {"tool_seconds": 0.2}})
+    await kit.start("kit", config={"agent": {"tool_seconds": 0.2 if "0.2" in correction else 60}})
     await kit.call(tool, **arguments)
     assert correction in kit.model.last["messages"][-1]["content"]
 

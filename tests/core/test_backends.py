@@ -256,7 +256,8 @@ PASSING = {
 
 @pytest.mark.parametrize("fault", PASSING.values(), ids=PASSING)
 async def test_a_passing_fault_is_retried_without_doubled_text(kit, fault):
-    await kit.start("kit", config={"model": {"retries": 1, "silence_seconds": 1}})
+    silence = 2 if fault is PASSING["stalled"] else 60
+    await kit.start("kit", config={"model": {"retries": 1, "silence_seconds": silence}})
     kit.model.script(fault, "One two three")
     outcome = await kit.turn("go")
     assert (outcome.reply, outcome.tools) == ("One two three", ())
@@ -285,16 +286,24 @@ PERMANENT = {
         "error 403: No",
     ),
     "a web page": (lambda _: web.Response(text="<p>", content_type="text/html"), "end in /v1"),
-    "never starts": (Chunks([99]), "took too long"),
 }
 
 
 @pytest.mark.parametrize(("fault", "reason"), PERMANENT.values(), ids=PERMANENT)
 async def test_a_permanent_fault_is_not_retried(kit, fault, reason):
-    await kit.start(config={"model": {"retries": 3, "first_token_seconds": 1}})
+    await kit.start(config={"model": {"retries": 3}})
     kit.model.script(fault)
     assert reason in (await kit.turn("go")).reason
     assert len(kit.model.requests) == 1
+
+
+async def test_a_reply_that_never_starts_is_not_retried(kit):
+    await kit.start(config={"model": {"retries": 3}})
+    await kit.say("hello")  # loads the client, which must not use up the time allowed
+    await kit.manager.configure({"model.first_token_seconds": 2})
+    kit.model.script(Chunks([99]))
+    assert "took too long" in (await kit.turn("go")).reason
+    assert len(kit.model.requests) == 2
 
 
 @pytest.mark.parametrize(

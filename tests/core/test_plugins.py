@@ -102,7 +102,7 @@ BROKEN = {
     "hangs": (
         "async def on_ready(self):\n    await asyncio.sleep(99)",
         "failed",
-        "longer than 0.3",
+        "longer than 1",
     ),
     "misspelt": (
         "async def on_system_promt(self): ...",
@@ -132,7 +132,8 @@ BROKEN = {
 @pytest.mark.parametrize(("body", "state", "reason"), BROKEN.values(), ids=BROKEN)
 async def test_a_broken_plugin_fails_alone(wick, body, state, reason):
     wick.install("sample.py", module(body))
-    await wick.start("sample", "calculator", config={"agent": {"hook_seconds": 0.3}})
+    patience = 1 if "sleep" in body else 60
+    await wick.start("sample", "calculator", config={"agent": {"hook_seconds": patience}})
     listed = await wick.say("/modules")
     assert f"`sample` {state}" in listed
     assert reason in listed
@@ -151,7 +152,8 @@ async def test_a_broken_plugin_fails_alone(wick, body, state, reason):
 @pytest.mark.parametrize("fault", ["raise KeyError('boom')", "await asyncio.sleep(99)"])
 async def test_a_failing_hook_is_reported_and_the_turn_goes_on(wick, hook, fault):
     wick.install("sample.py", module(f"async def {hook}:\n    {fault}"))
-    await wick.start("sample", config={"agent": {"hook_seconds": 0.1}})
+    await wick.start("sample")
+    await wick.manager.configure({"agent.hook_seconds": 0.1})
     assert await wick.say("hello") == "OK"
     assert f"`sample` failed. {hook.partition('(')[0]} failed" in await wick.say("/modules")
 

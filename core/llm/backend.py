@@ -12,7 +12,7 @@ from core import events
 from core.base import tokens
 from core.base.clock import Clock
 from core.base.importing import import_large
-from core.base.tasks import in_thread
+from core.base.tasks import background, cancel, in_thread
 from core.config.config import Config
 from core.data.database import Database
 from core.data.store import Store
@@ -65,9 +65,11 @@ class Backend:
         self._facts = Store(db, "core:models")
         self.last_listed: list[str] = []  # for completion, which cannot wait for a server
         self._asked: dict[str, float] = {}
+        self._looks: dict[str, asyncio.Task[Failure | None]] = {}
         self._clients: dict[tuple[str, str], Client] = {}
 
     async def close(self) -> None:
+        await cancel(self._looks.values())
         while self._clients:
             await self._clients.popitem()[1].close()
 
@@ -90,25 +92,32 @@ class Backend:
     async def resolve(self, endpoint: Endpoint) -> Model:
         """Ask the server first, unless that was done lately."""
         if not self._fresh(endpoint):
-            client = await self._client(endpoint)
-            try:
-                found = await probe.discover(client.get, endpoint)
-            except Failure:
-                if not endpoint.name:
-                    raise
-                return self.known(endpoint)  # the request itself will show what is wrong
-            old = self.facts(endpoint)
-            # These two tell their size only while the model is loaded, and unload an idle one.
-            unloaded = found["provider"] in ("ollama", "lmstudio") and not found["context"]
-            if unloaded and old.get("name") == found["name"]:
-                found["context"] = old.get("context")
-            if (old.get("name"), old.get("context")) == (found["name"], found["context"]):
-                learned = {k: v for k, v in found["quirks"].items() if v is not None}
-                found = old | found | {"quirks": old.get("quirks", {}) | learned}
-            if found != old:
-                self._facts[_id(endpoint)] = found
-            self._asked[_id(endpoint)] = self._clock.time() - (FRESH_SECONDS if unloaded else 0)
+            # Turns that overlap share one look, which goes on if one of them is stopped.
+            if (look := self._looks.get(_id(endpoint))) is None or look.done():
+                look = self._looks[_id(endpoint)] = background(self._look(endpoint), "probe")
+            failure = await asyncio.shield(look)
+            if failure and not endpoint.name:  # with a name, the request will show what is wrong
+                raise failure
         return self.known(endpoint)
+
+    async def _look(self, endpoint: Endpoint) -> Failure | None:
+        client = await self._client(endpoint)
+        try:
+            found = await probe.discover(client.get, endpoint)
+        except Failure as failure:
+            return failure
+        old = self.facts(endpoint)
+        # These two tell their size only while the model is loaded, and unload an idle one.
+        unloaded = found["provider"] in ("ollama", "lmstudio") and not found["context"]
+        if unloaded and old.get("name") == found["name"]:
+            found["context"] = old.get("context")
+        if (old.get("name"), old.get("context")) == (found["name"], found["context"]):
+            learned = {k: v for k, v in found["quirks"].items() if v is not None}
+            found = old | found | {"quirks": old.get("quirks", {}) | learned}
+        if found != old:
+            self._facts[_id(endpoint)] = found
+        self._asked[_id(endpoint)] = self._clock.time() - (FRESH_SECONDS if unloaded else 0)
+        return None
 
     def _fresh(self, endpoint: Endpoint) -> bool:
         return 0 <= self._clock.time() - self._asked.get(_id(endpoint), 0) < FRESH_SECONDS

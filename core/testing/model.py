@@ -54,6 +54,7 @@ class ScriptedModel:
         self.default: Any = "OK"  # the reply once the script has run out
         self.count: Callable[[str], int] = tokens.estimate
         self.requests: list[Body] = []
+        self.looks: list[str] = []  # the path of each GET
         self.keys: list[str] = []  # each request's Authorization header
         self.refused: list[str] = []  # why a strict backend would not take a request
         self.url = ""
@@ -106,6 +107,7 @@ class ScriptedModel:
         return sum(map(self.count, pieces)) + 4 * len(body["messages"])
 
     async def _get(self, request: web.Request) -> web.Response:
+        self.looks.append(request.path)
         if request.path in self.pages:
             return web.json_response(self.pages[request.path])
         if request.path != "/v1/models":

@@ -272,6 +272,7 @@ async def test_200_overlapping_turns_each_see_their_own_channel_and_chat(kit):
         assert outcome.text == f"{name} r{n} {outcome.chat}"
         assert outcome.directives == (events.Directive("seen", {"room": f"r{n}"}),)
     assert len({run.turn.chat for run in runs}) == 200
+    assert kit.model.looks.count("/v1/models") <= 2  # the warm-up's may come first
 
 
 async def test_turns_in_one_chat_keep_their_order_and_commands_do_not_wait(kit):

@@ -32,6 +32,7 @@ _XML = {
 _WRAPPERS = re.compile(r"</?(?:tool_call|function_calls)>")
 _CLOSING_FENCE = re.compile(r"\s*```")
 _CLOSING_TAG = re.compile(r"\s*</[\w-]{1,64}>")
+_ANOTHER = re.compile(r'[\s,]*(?=\{\s*"name")')  # several calls may share one tag
 _NAME = re.compile(r'"name"\s*:\s*"([\w.-]+)"')
 _json = json.JSONDecoder(strict=False)
 
@@ -52,6 +53,10 @@ def extract(text: str) -> tuple[list[Call], str]:
 def _from_json(text: str, start: re.Match[str], form: str) -> tuple[list[Call], int]:
     try:
         value, end = _json.raw_decode(text, start.end())
+        while form == "hermes" and (gap := _ANOTHER.match(text, end)):
+            more, end = _json.raw_decode(text, gap.end())
+            value = value if isinstance(value, list) else [value]
+            value.append(more)
     except (ValueError, RecursionError):
         broken = text[start.end() :]
         named = _NAME.search(broken)

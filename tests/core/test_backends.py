@@ -113,6 +113,9 @@ CALLS = {
     "hermes": letters(
         f'<tool_call>\n{{"name": "kit_f", "arguments": {ONE}}}\n</tool_call><tool_call>```json\n{{"name": "kit_g", "arguments": {TWO}}}\n```</tool_call>'
     ),
+    "hermes, in one tag": letters(
+        f'<tool_call>{{"name": "kit_f", "arguments": {ONE}}},\n{{"name": "kit_g", "arguments": {TWO}}}</tool_call>'
+    ),
     "qwen": letters(
         "<tool_call>\n<function=kit_f>\n<parameter=x>\n1\n</parameter>\n</function>\n</tool_call>\n<function=kit_g><parameter=x>2</parameter></function>"
     ),

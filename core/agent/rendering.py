@@ -1,7 +1,6 @@
 """A chat as a request. Its settled part is rendered and counted once, not in every round."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from core.agent.prompt import Prefix
 from core.base.redaction import secrets_known
@@ -23,9 +22,7 @@ class _Settled:
     tokens: int = 0
 
 
-@lru_cache(REMEMBERED)
-def _slot(chat: str) -> list[_Settled]:
-    return [_Settled()]
+_kept: dict[str, _Settled] = {}  # by chat, the least recently used first
 
 
 def render(services: Services, model: Model, prefix: Prefix, history: list[Message]) -> Request:
@@ -39,8 +36,8 @@ def render(services: Services, model: Model, prefix: Prefix, history: list[Messa
 
 
 def _settle(dialect: Dialect, history: list[Message]) -> _Settled:
-    slot, rules = _slot(history[0].chat if history else ""), (dialect, secrets_known())
-    old = slot[0]
+    chat, rules = history[0].chat if history else "", (dialect, secrets_known())
+    old = _kept.pop(chat, _Settled())
     if old.rules != rules or old.history != history[: len(old.history)]:
         old = _Settled(rules)
     start, ends = len(old.history), []
@@ -51,5 +48,7 @@ def _settle(dialect: Dialect, history: list[Message]) -> _Settled:
             ends.append(index + 1)
     end = ends[-2] if len(ends) > 1 else start  # the latest has yet to get its notes
     added = dialect.render("", history[start:end], after_user=bool(start))
-    slot[0] = _Settled(rules, history[:end], old.wire + added, old.tokens + cost(added))
-    return slot[0]
+    new = _kept[chat] = _Settled(rules, history[:end], old.wire + added, old.tokens + cost(added))
+    for stale in [*_kept][:-REMEMBERED]:
+        _kept.pop(stale, None)
+    return new

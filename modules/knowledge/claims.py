@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote
 
-from . import prose
+from . import passages, prose
 from .captures import Capture
 from .links import Resolver, address, parse
 from .tree import ACCOUNT, SOURCES, WIKI, Tree, under
@@ -26,8 +26,8 @@ def is_outdated(line: str) -> bool:
 
 
 def said(line: str) -> list[str]:
-    """The words by which two lines count as the same claim."""
-    return prose.words(prose.bare(_MARK.split(line)[0]))
+    """The words and symbols by which two lines count as the same claim."""
+    return prose.words_and_symbols(prose.bare(_MARK.split(line)[0]))
 
 
 @dataclass(frozen=True)
@@ -91,13 +91,13 @@ class Revision:
 
     def __init__(self, old: str, new: str) -> None:
         before, after = _statements(old), _statements(new)
-        self._kept = Index(map(prose.terms, before & after))
-        self._removed = Index(map(prose.terms, before - after))
+        self._kept = Index(map(_terms, before & after))
+        self._removed = Index(map(_terms, before - after))
         self._vanished = prose.terms(old) - prose.terms(new)
         self._same = before <= after
 
     def upholds(self, claim: Claim) -> bool:
-        """Whether the sentence closest to a claim is still there, word for word."""
+        """Whether the sentence closest to a claim is still there, under the same headings."""
         closer = self._kept.best(claim.terms) > self._removed.best(claim.terms)
         return self._same or (closer and not claim.terms & self._vanished)
 
@@ -107,29 +107,15 @@ class Revision:
         return restates and not self.upholds(claim)
 
 
-def _statements(text: str) -> set[str]:
-    return set(prose.sentences(text))
+def _statements(text: str) -> set[tuple[str, ...]]:
+    """Each sentence after its leads, which are part of what it says."""
+    found = passages.split(text)
+    return {(*leads, sentence) for leads, passage in found for sentence in prose.sentences(passage)}
 
 
-def news(old: str, new: str) -> str:
-    """The passages of `new` that `old` lacks, each under its heading or its table's first row."""
-    known, fresh, heading = {passage for _, passage in _passages(old)}, [], ""
-    for lead, passage in _passages(new):
-        if passage not in known:
-            fresh += [lead] * (lead not in (heading, passage)) + [passage]
-            heading = lead
-    return "\n".join(filter(None, fresh))
-
-
-def _passages(text: str) -> Iterator[tuple[str, str]]:
-    heading = ""
-    for paragraph in filter(None, map(str.strip, re.split(r"\n[ \t]*\n", text))):
-        lines = paragraph.split("\n")
-        heading = lines[0] if prose.HEADING.match(lines[0]) else heading
-        if len(paragraph) < 1000:
-            yield heading, paragraph
-        else:
-            yield from ((lines[0][:300], line) for line in lines)
+def _terms(statement: tuple[str, ...]) -> set[str]:
+    *leads, sentence = statement
+    return prose.terms("\n".join([*(lead[: passages.MAX_LEAD] for lead in leads), sentence]))
 
 
 def cited_as(claim: Claim, old: Capture, new: Capture) -> str:

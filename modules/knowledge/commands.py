@@ -67,17 +67,21 @@ class Commands:
                 name, text = self._project.read(rest.text or "index")
                 text = text if len(text) <= MAX_SHOWN_CHARS else f"{text[:MAX_SHOWN_CHARS]}…"
                 return text if under(name, WIKI, INBOX) else fenced(text)
-            case "answer", 0 | 1:
-                raise UserError("Name the item and your answer, as in `/wiki answer venue Leeds`.")
             case "answer", _:
-                self._project.may_write()
-                item = inbox.answer(self._tree, rest[0], rest.after(1))
-                left = [slot.question for slot in item.slots if not slot.answer]
-                return f"Saved. Next: {literal(left[0])}" if left else "Saved. Thank you."
+                return self._answer(rest.text)
         hint = suggest(word, (form.split()[0] for form in HELP if form), "/wiki ")
         raise UserError(
             f"/wiki has no “{literal(word[:40])}”.{hint or ' /help wiki lists it all.'}"
         )
+
+    def _answer(self, text: str) -> str:
+        self._project.may_write()
+        name, answer = inbox.name_and_rest(self._tree, text)
+        if not answer:
+            raise UserError("Name the item and your answer, as in `/wiki answer venue Leeds`.")
+        item = inbox.answer(self._tree, name, answer)
+        left = [slot.question for slot in item.slots if not slot.answer]
+        return f"Saved. Next: {literal(left[0])}" if left else "Saved. Thank you."
 
     def _status(self) -> str:
         lines = [f"- {literal(line)}" for line in continuity.brief(self._tree, 1500)[1:]]

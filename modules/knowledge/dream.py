@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from core.base import tokens
 from core.base.text import clip, count, literal
 
-from . import claims, prose, wiki
+from . import claims, figures, prose, wiki
 from .claims import Claim
 from .links import link_to
 from .quotes import claims_decision
@@ -105,7 +105,7 @@ def _supported(connection: str, basis: list[Claim]) -> bool:
         len({claim.page for claim in basis}) > 1
         and all(terms & claim.terms for claim in basis)
         and len(terms & given) * 2 >= len(terms)
-        and prose.numbers(connection) <= given
+        and figures.numbers(connection) <= given
         and not _GUESS.search(connection)
         and not claims_decision(connection)
     )

@@ -15,6 +15,8 @@ MAX_QUESTIONS = 20
 _SLOT = re.compile(
     r"[ \t>*_-]{0,8}answer[*_]{0,2} ?:[*_]{0,2}(.*)|#{1,6} +(?:your )?answer:? *()", re.I
 )
+_QUOTED_NAME = re.compile(r'["“„«]([^"“”»]+)["”“»]:?(.*)', re.S)
+_WORD = re.compile(r"\S+")
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,17 @@ class Item:
         return [slot.answer for slot in self.slots if slot.answer]
 
     @property
+    def answered(self) -> list[tuple[str, str]]:
+        """Each answer, with the words that asked for it."""
+        lines, slots = self.text.split("\n"), self.slots
+        starts = [0, *(slot.end for slot in slots)]
+        return [
+            (slot.answer, "\n".join([slot.question, *lines[start : slot.start]]))
+            for start, slot in zip(starts, slots, strict=False)
+            if slot.answer
+        ]
+
+    @property
     def state(self) -> str:
         if not (slots := self.slots):
             return "message"
@@ -84,12 +97,34 @@ def find(tree: Tree, words: str) -> Item:
     found = (
         [item for item in every if item.name == words]
         or [item for item in every if stems[item] == wanted]
+        or [item for item in every if prose.file_name(item.title) == prose.file_name(words)]
         or [i for i in every if wanted and wanted in f"{stems[i]} {prose.file_name(i.title)}"]
     )
     if len(found) != 1:
         names = ", ".join(stems[item] for item in (found or every)[:10])
         raise UserError(f"Which item do you mean: {names}?" if every else "The inbox is empty.")
     return Item(found[0].name, tree.read(found[0].name))
+
+
+def name_and_rest(tree: Tree, text: str) -> tuple[str, str]:
+    """Splits off an item's name: words in quotes, a whole title or file name, or else one word."""
+    if quoted := _QUOTED_NAME.match(text):
+        return quoted[1], quoted[2].strip()
+    every = items(tree)
+    titles = [prose.words(item.title) for item in every]
+    paths = [item.name.casefold() for item in every]
+    files = {n for p in paths for f in (p, p.partition("/")[2]) for n in (f, f.rpartition(".")[0])}
+    starts = [text[: word.end()] for word in _WORD.finditer(text[: prose.MAX_LINE])]
+    whole = [x for x in starts if prose.words(x) in titles or x.casefold() in files]
+    name = max(whole or starts[:1], key=lambda x: len(prose.words(x)), default="")
+    if not whole and starts[1:] and prose.words(starts[1]) != prose.words(name):
+        title = find(tree, name).title
+        if f"{' '.join(prose.words(starts[1]))} " in f"{' '.join(prose.words(title))} ":
+            raise UserError(
+                "I cannot tell where your answer begins. Put the item in quotes: "
+                f'/wiki answer "{literal(title)}" and then your answer.'
+            )
+    return name, text[len(name) :].strip()
 
 
 def ask(tree: Tree, title: str, text: str, questions: list[str]) -> str:

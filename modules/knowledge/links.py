@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 from core.base.errors import UserError
 from core.base.text import literal
 
+from . import prose
 from .tree import WIKI, Tree, is_page
 
 if TYPE_CHECKING:
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
 
 WIKI_LINK = re.compile(r"\[\[([^\[\]\n]{1,300})\]\]")
 _REFERENCE = re.compile(r"(?<![\w\]])\[([^\[\]\n]{1,300})\]\[([^\[\]\n]{0,300})\]")
+_SPACED = re.compile(r"\[[^\[\]\n]{0,300}\]\(((?:[^()\n]|\([^()\n]{0,100}\)){1,500})\)")
+# What tells `[a](my file.md)` from `[sic](as he said)`: a file's ending, a folder or an anchor.
+_PATH_LIKE = re.compile(r"""(?:#[^\W\d].*|.*(?:\.[A-Za-z]\w{1,7}|/)(?:#.*| +["'].*["'])?)""")
+_ANCHOR_MARK = re.compile(r"(?<!\b[^\W\d_])#|#(?![\s#.]|$)")  # any # but that of a name like C#
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:).*?\n---[ \t]*(?:\n|$)", re.S)
 _FOOTNOTE = re.compile(r"^( {0,3})\[\^", re.M)
 _BLOCK_ID = re.compile(r"(?:^|\s)(\^[\w-]+)$")
@@ -35,7 +40,7 @@ _LINES = re.compile(r"L\d+(?:-L?\d+)?")
 class Link:
     target: str
     line: int
-    kind: Literal["path", "wiki", "undefined"] = "path"
+    kind: Literal["path", "wiki", "undefined", "spaced"] = "path"
 
     @property
     def external(self) -> bool:
@@ -55,6 +60,11 @@ def link_to(page: str, target: str, label: str) -> str:
 
 def address(page: str, target: str) -> str:
     return quote(posixpath.relpath(f"/{target}", f"/{posixpath.dirname(page)}"))
+
+
+def split_anchor(target: str) -> tuple[str, str]:
+    found = _ANCHOR_MARK.search(target)
+    return (target[: found.start()], target[found.end() :]) if found else (target, "")
 
 
 def slug(text: str) -> str:
@@ -91,6 +101,16 @@ def _undefined_rule(state: "StateInline", silent: bool) -> bool:
     return True
 
 
+def _spaced_rule(state: "StateInline", silent: bool) -> bool:
+    """Also after the link rule, which gives up on an address with a space in it."""
+    found = None if silent else _SPACED.match(state.src, state.pos, state.posMax)
+    if not found or " " not in (target := found[1].strip()) or not _PATH_LIKE.fullmatch(target):
+        return False
+    state.push("spaced", "", 0).content = target
+    state.pos = found.end()
+    return True
+
+
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
@@ -98,6 +118,7 @@ def _parser() -> "MarkdownIt":
     parser = MarkdownIt("commonmark").enable("table")
     parser.inline.ruler.before("link", "wiki", _wiki_rule)
     parser.inline.ruler.after("link", "undefined", _undefined_rule)
+    parser.inline.ruler.after("link", "spaced", _spaced_rule)
     return parser
 
 
@@ -137,6 +158,8 @@ def _read_inline(page: Page, tokens: Sequence["Token"], line: int) -> None:
                 page.links.append(Link(wiki_target(token.content), line, "wiki"))
             case "undefined":
                 page.links.append(Link(token.content, line, "undefined"))
+            case "spaced":
+                page.links.append(Link(token.content, line, "spaced"))
             case "html_inline":
                 _read_html(page, token.content, line)
             case "text" if block := _BLOCK_ID.search(token.content):
@@ -171,7 +194,7 @@ class Resolver:
 
     def resolve(self, page: str, link: Link) -> str:
         """The file that a local link leads to. Raises UserError if it or its anchor is missing."""
-        name, anchor = self.file(page, link), link.target.partition("#")[2]
+        name, anchor = self.file(page, link), split_anchor(link.target)[1]
         anchor = anchor.rpartition("#")[2] if link.kind == "wiki" else unquote(anchor)
         if anchor and is_page(name) and not _LINES.fullmatch(anchor):
             worded = link.kind == "wiki" or " " in anchor
@@ -180,13 +203,18 @@ class Resolver:
         return name
 
     def file(self, page: str, link: Link) -> str:
-        target = link.target.partition("#")[0]
+        target = split_anchor(link.target)[0]
         if link.kind == "undefined":
             raise UserError(f"No line defines the reference [{link.target}].")
+        if link.kind == "spaced":
+            raise UserError(
+                f"“{link.target}” is no link, because it has a space. "
+                "Write each space as %20, or put the address in <...>."
+            )
         if not target:
             return page
         if link.kind == "wiki":
-            return self._named(page, target.strip())
+            return self.named(page, target.strip())
         name = _joined(page, unquote(target.partition("?")[0]))
         if not self._has(name):
             raise UserError(f"There is no file {name}.")
@@ -206,13 +234,15 @@ class Resolver:
             self._exists[name] = os.path.exists(self._tree.path(name))
         return self._exists[name]
 
-    def _named(self, page: str, target: str) -> str:
+    def named(self, page: str, target: str) -> str:
         """As in Obsidian: a path, or the end of one, in any letter case and without `.md`."""
         spellings = (f"{target}.md", target)
         for name in (_joined(at, s) for at in (page, f"{WIKI}/", "") for s in spellings):
             if not name.startswith("../") and self._has(name) and self._tree.has(name):
                 return name
-        for spelling in (*spellings, f"{slug(target)}.md"):
+        folder, slash, title = target.rpartition("/")
+        plain = (slug(prose.spelt_out(target)), f"{folder}{slash}{prose.file_name(title)}")
+        for spelling in (*spellings, *(f"{name}.md" for name in plain)):
             found = self._by_ending.get(_folded(spelling), [])
             found = [name for name in found if name.startswith(f"{WIKI}/")] or found
             if len(found) > 1:

@@ -13,7 +13,7 @@ from core.module import Module
 from . import account, checks, dream, guard, inbox, prose, wiki
 from .account import Entry
 from .captures import Captures
-from .quotes import Quotes
+from .quotes import Quotes, Said
 from .sync import Sync
 from .tree import ACCOUNT, INBOX, LESSONS, OUTCOMES, WIKI, Tree, is_page, under
 
@@ -46,15 +46,18 @@ class Project:
                 change.file(path)
             yield
 
-    def _messages(self, words: str, chat: str = "") -> list[str]:
+    def _messages(self, words: str, chat: str = "") -> Iterator[Said]:
         """What the owner typed. Hidden chats, where a model writes as the user, do not count."""
-        found = self._manager.chats.search(words, limit=200)
-        return [m.text for m in found if m.role == "user" and chat in ("", m.chat)]
+        chats = self._manager.chats
+        for message in chats.search(words, limit=200):
+            if message.role == "user" and chat in ("", message.chat):
+                last = chats.message(message.parent)
+                yield Said(message.text, last.text if last and last.role == "assistant" else "")
 
-    def _user_texts(self, words: str) -> Iterator[str]:
+    def _user_texts(self, words: str) -> Iterator[Said]:
         yield from self._messages(words)
-        yield from (answer for item in inbox.items(self.tree) for answer in item.answers)
-        yield from self._module.store.get("answers", [])
+        yield from (Said(*pair) for item in inbox.items(self.tree) for pair in item.answered)
+        yield from (Said(*pair) for pair in self._module.store.get("answered", []))
 
     # Reading
 
@@ -108,7 +111,7 @@ class Project:
 
     def clear(self, item: inbox.Item, outcome: str = "", said: str = "") -> None:
         store = self._module.store  # the answers stay quotable, though their file is gone
-        store["answers"] = [*item.answers, *store.get("answers", [])][:KEPT_ANSWERS]
+        store["answered"] = [*item.answered, *store.get("answered", [])][:KEPT_ANSWERS]
         inbox.clear(self.tree, item, self.today, outcome, said)
 
     # Long work

@@ -8,13 +8,31 @@ from core.base.errors import UserError
 from core.base.text import clip
 from core.data.fts import indexable
 
+from .figures import numbers
+
 MAX_LINE = 2000
+# The symbols that tell one title from another, and their words in a file's name.
+SYMBOLS = {
+    "plus": "+",
+    "minus": "-",
+    "sharp": "#",
+    "star": "*",
+    "percent": "%",
+    "below": "<",
+    "above": ">",
+    "dollar": "$",
+    "euro": "€",
+    "pound": "£",
+    "yen": "¥",
+}
 
 HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _LINK = re.compile(r"!?\[((?:[^\[\]\\\n]|\\.){0,300})\]\(([^()\n]{0,1000})\)")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+# A word, or punctuation that works as a symbol (-5, A-, 1.5, 1/2, !=), or any other mark.
+_TOKEN = re.compile(r"([^\W_]+|[%‰#]|-(?=[^\w\s]?\d)|(?<=\w)-(?!\w)|[.,:/](?=\d)|!(?==))|(\S)")
+_SYMBOL = re.compile(r"[+%<>$€£¥]|(?<!\S)-(?=\d)|(?<=\b[^\W\d_])[#*](?![\w*])")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _COMMON = re.compile(
     "the|and|for|are|was|were|has|have|had|with|that|this|from|will|would|its|our|you|your|"
@@ -22,14 +40,21 @@ _COMMON = re.compile(
 )
 
 
+def _folded(text: str) -> str:
+    return indexable(unicodedata.normalize("NFKC", text)).casefold()
+
+
 def words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", indexable(unicodedata.normalize("NFKC", text)).casefold())
+    return re.findall(r"[^\W_]+", _folded(text))
 
 
-def numbers(text: str) -> set[str]:
-    """Without thousands marks and leading zeros, so that 40,000 is 40000."""
-    found = _NUMBER.findall(text)
-    return {re.sub(r"[.,](?=\d{3}(?!\d))", "", number).lstrip("0") or "0" for number in found}
+def words_and_symbols(text: str) -> list[str]:
+    """Only punctuation and Markdown's marks are left out, so -5 is not 5 and $9 is not €9."""
+    return [
+        word or mark
+        for word, mark in _TOKEN.findall(re.sub("[−–]", "-", _folded(text)))
+        if word or not (unicodedata.category(mark).startswith(("P", "C")) or mark in "|`")
+    ]
 
 
 def terms(text: str) -> set[str]:
@@ -63,9 +88,15 @@ def labelled(line: str) -> str:
     return without_bullet(_LINK.sub(r"[\1]", line))
 
 
+def spelt_out(title: str) -> str:
+    names = {symbol: f" {word} " for word, symbol in SYMBOLS.items()}
+    return " ".join(_SYMBOL.sub(lambda found: names[found[0]], title).split())
+
+
 def file_name(title: str) -> str:
-    """A name that every disk takes."""
-    name = re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", title).lower())[:60].strip("-")
+    """A name that every disk takes. C, C++ and C# each get their own."""
+    title = spelt_out(unicodedata.normalize("NFC", title))
+    name = re.sub(r"[\W_]+", "-", title.lower())[:60].strip("-")
     return f"{name}-page" if re.fullmatch(r"con|prn|aux|nul|(?:com|lpt)\d", name) else name
 
 

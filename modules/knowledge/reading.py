@@ -11,11 +11,10 @@ from dataclasses import dataclass, field
 from core.base import tokens
 from core.base.text import clip, fenced
 
-from . import prose
+from . import figures, prose
 from .claims import Claim, Index
 
 MAX_PIECE_TOKENS = 3000  # larger pieces lose detail, whatever the context allows
-MAX_CLAIMS = 60
 MAX_KNOWN = 12
 
 _ASK = (
@@ -38,13 +37,14 @@ class Piece:
     claims: Sequence[Claim]
     index: Index
     outdated: set[Claim]
+    max_tokens: int
     words: str = ""
     known: list[Claim] = field(default_factory=list)
     complaints: str = ""
 
     def prompt(self, room: int) -> str:
         spare = room // 4  # for what the wiki says, and for complaints
-        size = min(room - spare - tokens.estimate(_ASK + _OUTDATED) - 40, MAX_PIECE_TOKENS)
+        size = min(room - spare - tokens.estimate(_ASK + _OUTDATED) - 40, self.max_tokens)
         size = max(size, 20)
         self.words = tokens.split(self.text[self.offset : self.offset + size * 8 + 1], size)[0]
         complaints = tokens.head(self.complaints, spare // 2)
@@ -56,6 +56,15 @@ class Piece:
             f"{_ASK}\n{_OUTDATED}" if lines else _ASK,
         ]
         return "\n\n".join(filter(None, parts))
+
+    def invented(self, fact: str) -> list[str]:
+        """Small numbers are often spelt out in a source, so they count only with a wrong sign."""
+        columns = self.text[:1000].partition("\n")[0]
+        commas = self.source.lower().endswith(".csv") and max(",;\t", key=columns.count) == ","
+        source = f"{self.source}\n{figures.cells_apart(self.words) if commas else self.words}"
+        fact = prose.bare(fact)
+        new = figures.numbers(fact) - figures.numbers(source)
+        return sorted({n for n in new if len(n) > 2} | figures.altered(fact, source))
 
     def _known_lines(self, room: int) -> str:
         self.known, lines = [], list[str]()
@@ -88,10 +97,10 @@ def understand(reply: str, known: Sequence[Claim]) -> Answer:
             numbers = map(int, re.findall(r"\d{1,6}", found[1]))
             answer.outdated += [known[n - 1] for n in numbers if 0 < n <= len(known)]
         elif found := _TOPIC.fullmatch(line):
-            topic = re.sub(r"(?i)^topic\b\W*", "", found[1] or found[2]).strip("*#: ")
+            topic = re.sub(r"(?i)^topic\b\W*", "", found[1] or found[2])
+            topic = re.sub(r"\s#+\s*$", "", topic).lstrip("*#: ").rstrip("*: ")  # C# keeps its #
         elif (prose.BULLET.match(line) or not listed) and not text.startswith("```"):
             words = " ".join(prose.words(text))
             if words and not _NOTHING.fullmatch(words) and not text.endswith(":"):
                 answer.facts.append((clip(topic, 60), text))
-    del answer.facts[MAX_CLAIMS:]
     return answer

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from core.agent.chores import SMALL_CONTEXT
 from core.base import tokens
 from core.base.errors import UserError
 from core.base.tasks import in_thread
 from core.base.text import count, literal
 
-from . import checks, claims, install, plan, prose, quotes, reading, wiki
+from . import checks, claims, install, passages, plan, prose, quotes, reading, wiki
 from .captures import Capture, Captures
 from .claims import Claim, Revision
 from .links import Resolver, parse
@@ -46,6 +47,9 @@ class Sync:
         self._outdated: set[Claim] = set()
         self._pages: set[str] = set()  # those that were written
         self._tally = Counter[str]()
+        self._piece_tokens: dict[
+            str, int
+        ] = {}  # for the sources that are too dense for whole pieces
         for claim in claims.current(tree) if self.plan.jobs else ():
             self._know(claim)
 
@@ -149,7 +153,7 @@ class Sync:
             )
         text = self._text(progress.copy)
         known = progress.base in self._captures.by_copy
-        return (claims.news(self._text(progress.base), text) if known else text).strip()
+        return (passages.news(self._text(progress.base), text) if known else text).strip()
 
     def _mark(self, stale: Iterable[Claim], mark: Callable[[Claim], str]) -> None:
         lines = {c: prose.with_mark(c.line, mark(c)) for c in stale if c not in self._outdated}
@@ -176,8 +180,10 @@ class Sync:
     async def _read_piece(
         self, progress: Progress, text: str, may_write: Callable[[], None]
     ) -> Progress:
+        path = progress.path
+        size = self._piece_tokens.get(path, reading.MAX_PIECE_TOKENS)
         piece = reading.Piece(
-            progress.path, text, progress.offset, self._claims, self._index, self._outdated
+            path, text, progress.offset, self._claims, self._index, self._outdated, size
         )
         agent, backend = self._manager.agent, self._manager.backend
         model = await backend.resolve(backend.chain(agent.chosen_model(self._manager.turn))[0])
@@ -185,8 +191,15 @@ class Sync:
         for _ in range(2):
             if not (reply := (await agent.complete(piece.prompt, most)).strip()):
                 raise UserError("The model sent an empty reply.")
-            if tokens.estimate(reply) > most * 0.8 and not reply.endswith((".", "。")):
-                reply = reply.rpartition("\n")[0]  # it was cut off, and half a claim misleads
+            # A small model stops at `most`, even on a full stop. A large one may run on.
+            ended = model.context > SMALL_CONTEXT and reply.endswith((".", "。"))
+            if tokens.estimate(reply) > most * 0.8 and not ended:
+                if (read := tokens.estimate(piece.words)) > most // 4:
+                    self._piece_tokens[path] = read // 2
+                    return progress  # the same place is read again, in smaller pieces
+                reply = reply.rpartition("\n")[0]  # half a claim misleads
+                note = f"Facts from {path} may be missing: the model's answer was cut off."
+                self.plan.skipped += [note] * (note not in self.plan.skipped)
             answer = reading.understand(reply, piece.known)
             faults = await in_thread(self._faults, answer, piece)
             piece.complaints = "\n".join(f"- {x}" for found in faults.values() for x in found)
@@ -207,7 +220,7 @@ class Sync:
                         _ = link.external or resolver.resolve(INDEX, link)
                 except UserError as error:
                     faults[fact].append(str(error))
-            faults[fact] += [f"The source does not say {n}." for n in _invented(fact, piece)]
+            faults[fact] += [f"The source does not say {n}." for n in piece.invented(fact)]
         return faults
 
     def _write(
@@ -228,7 +241,7 @@ class Sync:
                 line = f"- {_defused(fact) if faults[fact] or _MARKUP.search(fact) else fact}"
                 if quotes.claims_decision(line):
                     line = f"- The source says: {line[2:]}"
-                if _invented(fact, piece) or _strays(fact, piece):
+                if piece.invented(fact) or _strays(fact, piece):
                     line = f"{line} {UNVERIFIED}"
                 pages[page] = self._with_claim(page, text, line, capture)
             wiki.save(self._tree, pages)
@@ -285,12 +298,6 @@ class Sync:
 
 def _defused(fact: str) -> str:
     return literal(prose.bare(fact).replace("[[", "").replace("]]", ""))
-
-
-def _invented(fact: str, piece: reading.Piece) -> list[str]:
-    """Small numbers are often spelt out in a source, so only longer ones count."""
-    given = prose.numbers(f"{piece.source} {piece.words}")
-    return sorted(number for number in prose.numbers(prose.bare(fact)) - given if len(number) > 2)
 
 
 def _strays(fact: str, piece: reading.Piece) -> bool:

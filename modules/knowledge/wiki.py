@@ -15,7 +15,7 @@ from core.base.text import clip
 from . import prose
 from .checks import Checker, Problem
 from .claims import is_outdated
-from .links import Link, Resolver, address, link_to
+from .links import Resolver, address, link_to, split_anchor
 from .tree import INBOX, INDEX, SOURCES, WIKI, Tree, is_page, under
 
 MAX_REFERRERS = 500  # pages that are parsed to find what links to one page
@@ -40,7 +40,7 @@ def page_name(tree: Tree, given: str) -> str:
     if tree.has(name):
         return name
     try:
-        found = Resolver(tree).file(INDEX, Link(name.removeprefix(f"{WIKI}/"), 0, "wiki"))
+        found = Resolver(tree).named(INDEX, name.removeprefix(f"{WIKI}/"))
     except UserError:
         found = ""
     return found if under(found, WIKI) else f"{folder}/{plain}.md"
@@ -48,7 +48,7 @@ def page_name(tree: Tree, given: str) -> str:
 
 def find(tree: Tree, given: str) -> str:
     """The file that a path, a link's address or a page's name means."""
-    path = unquote(given.strip().partition("#")[0])
+    path = unquote(split_anchor(given.strip())[0])
     for name in (given, path, f"{WIKI}/{path}", f"{INBOX}/{path}.md", path.replace("../", "")):
         if not name.startswith("../") and tree.has(name := tree.name(name)):
             return name
@@ -106,7 +106,11 @@ def backlinks(tree: Tree, target: str) -> list[str]:
 def _mention(name: str) -> str:
     """A pattern that every link to this file matches, however it is spelt."""
     stem = posixpath.splitext(posixpath.basename(name))[0].lower()
-    return r"[\W_]{0,9}".join(re.findall(r"[^\W_]+", stem)) + r"(?![^\W_])"
+    words = (
+        f"(?:{word}|{re.escape(prose.SYMBOLS[word])})" if word in prose.SYMBOLS else word
+        for word in re.findall(r"[^\W_]+", stem)
+    )
+    return r"[\W_]{0,9}".join(words) + r"(?![^\W_])"
 
 
 def _mentioning(tree: Tree, pattern: re.Pattern[str]) -> Iterator[str]:
@@ -141,5 +145,5 @@ def search(tree: Tree, query: str, limit: int) -> list[Hit]:
 
 
 def _found(wanted: Sequence[str], text: str) -> list[str]:
-    folded = re.sub(r"(?<=\d)[.,](?=\d{3})", "", text.casefold())
+    folded = re.sub(r"(?<=\d)[.,](?=\d{3})", "", re.sub("[−–]", "-", text.casefold()))
     return [term for term in wanted if term in folded]

@@ -4,7 +4,9 @@ from core.base import tokens
 from core.testing.harness import until
 from core.testing.model import Call, Error
 from modules.knowledge.continuity import ASK
-from modules.knowledge.quotes import Quotes
+from modules.knowledge.quotes import Quotes, Said
+from modules.knowledge.tree import Tree
+from modules.knowledge.wiki import backlinks
 
 
 def asked(model):
@@ -112,7 +114,51 @@ async def test_a_large_account_is_loaded_once_and_within_budget(chat, model, roo
     ],
 )
 def test_what_counts_as_the_users_decision(said, quote, counts):
-    assert bool(Quotes(lambda words: [said]).backing("Store it in Postgres", quote)) == counts
+    quotes = Quotes(lambda words: [Said(said, "I suggest Postgres.")])
+    assert bool(quotes.backing("Store it in Postgres", quote)) == counts
+
+
+@pytest.mark.parametrize(
+    ("asked", "said", "quote", "decision", "counts"),
+    [
+        ("Sell the car?", "No, that is not ok.", "", "Sell the car", False),
+        ("", "I don't want to use MongoDB.", "", "Use MongoDB", False),
+        ("", "I don't want to use MongoDB.", "", "Do not use MongoDB", True),
+        ("", "MongoDB is not an option.", "", "Use MongoDB", False),
+        ("", "Use MongoDB.", "", "Avoid MongoDB", False),
+        ("", "I don't want oak, ash or pine.", "", "Use pine", False),
+        ("", "Use oak, not pine.", "", "Use pine", False),
+        ("", "Use oak, not pine.", "", "Use oak instead of pine", True),
+        ("", "No, I don't like oak, let's take pine.", "", "Use pine", True),
+        ("", "Use oak? I am tired.", "", "Use oak", False),
+        ("", "We go with Redis if it is free.", "We go with Redis", "Go with Redis", False),
+        ("", "We go with Redis if it is free.", "", "Go with Redis if it is free", True),
+        ("", "Set the freezer to -18.", "", "Set the freezer to 18", False),
+        ("", "ok thanks", "ok", "Sell the house", False),
+        ("You could sell the house.", "ok thanks", "ok", "Sell the house", False),
+        ("Shall I list the rooms?", "Yes.", "", "Sell the house", False),
+        ("I would not sell the house.", "OK", "", "Sell the house", False),
+        ("Sell the house?", "Yes. But not now.", "Yes", "Sell the house", False),
+        ("Sell the house?", "OK, show me the weather.", "OK", "Sell the house", False),
+        ("Sell the house?", "Yes please, thanks!", "Yes", "Sell the house", True),
+        ("Oak or pine?", "Go with oak.", "", "Go with pine", False),
+    ],
+)
+def test_a_quotation_must_say_what_the_decision_says(asked, said, quote, decision, counts):
+    quotes = Quotes(lambda words: [Said(said, asked)])
+    assert bool(quotes.backing(decision, quote or said)) == counts
+
+
+async def test_a_yes_decides_only_what_was_asked(chat, model, root, call):
+    model.script("Shall we sell the car?")
+    await chat.say("Any ideas?")
+    await call("knowledge_record", "Yes.", kind="decision", text="Sell the car", quote="yes")
+    root.put("inbox/van.md", "# Van\n\nShall we hire a lorry?\n\nAnswer: Agreed")
+    await call("knowledge_resolve", item="van", outcome="Seen")
+    await call("knowledge_record", kind="decision", text="Hire a lorry", quote="agreed")
+    await call("knowledge_record", "ok thanks", kind="decision", text="Burn the house", quote="ok")
+    assert all(words in root.section("Decisions") for words in ("Sell the car", "Hire a lorry"))
+    assert root.section("Proposals") == "- Burn the house"
 
 
 async def test_only_the_owners_own_words_can_be_quoted(chat, root, call):
@@ -155,6 +201,19 @@ async def test_a_write_is_checked_and_never_overwrites(chat, root, call):
     assert "outside" in await call("knowledge_write", page="../x", text="x")
     assert "cannot be" in await call("knowledge_write", page=".agents/AGENTS.md", text="x")
     assert "credential" in await call("knowledge_read", path=root.put(".env", "A=1").name)
+
+
+async def test_names_that_differ_in_a_symbol_are_different_pages(chat, model, root, call):
+    root.put("wiki/c.md", "# C\n")
+    root.put("a.txt", "F# is functional.")
+    model.script("## F#\n- F# is functional.")
+    await chat.say("/wiki sync")
+    await call("knowledge_write", page="C++", text="Has templates. [[F#]]")
+    assert "broken" not in await call("knowledge_write", page="C#", text="Unlike [[C++]].")
+    assert root["wiki/c.md"] == "# C\n" and root["wiki/f-sharp.md"].startswith("# F#\n")
+    assert "templates" in await chat.say("/wiki show C++")
+    assert "Unlike" in await chat.say("/wiki show C#")
+    assert backlinks(Tree(root.path), "wiki/c-plus-plus.md") == ["wiki/c-sharp.md", "wiki/index.md"]
 
 
 async def test_only_a_real_decision_retires_another(chat, model, root, settled):

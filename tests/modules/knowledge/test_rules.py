@@ -35,6 +35,25 @@ async def test_a_worksheet_is_answered_in_its_file_or_by_command(chat, model, ro
     assert "Move on Friday" in root.section("Decisions")
 
 
+async def test_an_items_name_is_never_part_of_the_answer(chat, root):
+    for typed, title, answer in [
+        ('"Venue choice" Oak Hall', "Venue choice", "Oak Hall"),
+        ("“date for” 5 May", "A date for the party", "5 May"),
+        ("which café tomorrow at 5", "Which café?", "tomorrow at 5"),
+        ("freezer setting -18", "Freezer setting", "-18"),
+        ("Item.md Oak", "Wood", "Oak"),
+        ('wood "Oak" or ash', "Which wood", '"Oak" or ash'),
+    ]:
+        root.put("inbox/item.md", f"# {title}\n\nAnswer:")
+        assert "Saved" in await chat.say(f"/wiki answer {typed}")
+        assert root.line("inbox/item.md", "Answer") == f"Answer: {answer}"
+    root.put("inbox/item.md", page := "# Move on Friday?\n\nAnswer:")
+    assert "in quotes" in await chat.say("/wiki answer move on Monday")
+    for typed in ("", "move", "move on Friday", '"move"'):
+        assert "Name the item and your answer" in await chat.say(f"/wiki answer {typed}")
+    assert root["inbox/item.md"] == page
+
+
 async def test_an_answer_in_chat_needs_the_users_words(chat, root, call):
     assert "Leave the answers" in await call("knowledge_ask", title="Van?", text="Answer: yes")
     await call("knowledge_ask", title="Van?")

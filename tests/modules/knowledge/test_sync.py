@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from core.base import tokens
 from core.events import Notice
 from core.testing.harness import until
 from core.testing.model import Chunks, Error
@@ -58,6 +59,80 @@ async def test_a_changed_source_supersedes_only_what_changed(synced, model, root
     assert [w["file"] for w in workspace("complete")["warnings"]] == ["wiki/budget.md"]
     found = await synced.say("/wiki search budget")
     assert "55,000" in found and "40,000" not in found
+
+
+async def resync(chat, root, name, text, reply):
+    """Gives the source text that the model was shown."""
+    root.put(name, text)
+    chat.model.script(reply)
+    await chat.say("/wiki sync")
+    return prompt(chat.model.last).split("```")[1].strip()
+
+
+async def test_a_passage_under_another_heading_has_changed(chat, root):
+    guests = "# Guests\n## Coming to the party\n\n{}\n\nCarl\n\n## Declined\n### By post\n{}\n"
+    reply = "## Guests\n- Anna is coming to the party.\n- Carl is coming.\n- Eva declined."
+    await resync(chat, root, "guests.md", guests.format("Anna", "Eva"), reply)
+    shown = await resync(chat, root, "guests.md", guests.format("Eva", "Anna"), "none")
+    assert shown == "# Guests\n## Coming to the party\nEva\n## Declined\n### By post\nAnna"
+    stale = ["superseded" in root.line("wiki/guests.md", x) for x in ("Anna", "Eva", "Carl")]
+    assert stale == [True, True, False]
+    for page, text, old, new in [
+        ("nuts", "# Allowed\n\n## Raw\n\nNuts.", "Allowed", "Forbidden"),
+        ("figs", "Allowed\n=======\n\nFigs.", "Allowed", "Forbidden"),
+        ("eggs", "Allowed:\n\n- Eggs", "Allowed", "Forbidden"),
+        (
+            "plums",
+            "name,allowed,banned\n" + "Plums,yes,no\n" * 80,
+            "allowed,banned",
+            "banned,allowed",
+        ),
+    ]:
+        await resync(chat, root, f"{page}.txt", text, f"## {page}\n- {page} are allowed.")
+        shown = await resync(chat, root, f"{page}.txt", text.replace(old, new), "none")
+        assert new in shown and page in shown.lower()
+        assert "superseded" in root.line(f"wiki/{page}.md", "are allowed")
+
+
+async def test_a_sign_or_a_symbol_makes_another_claim(chat, root):
+    old = ["Keep it at -18 degrees.", "Rent is $900.", "Give < 5 mg.", "Her blood is A+."]
+    new = ["Keep it at 18 degrees.", "Rent is €900.", "Give > 5 mg.", "Her blood is A-."]
+    for name, facts in [("a.txt", old), ("a.txt", new), ("b.txt", ["Keep it at −18 degrees!"])]:
+        await resync(chat, root, name, "\n".join(facts), "\n- ".join(["## Facts", *facts]))
+    lines = root["wiki/facts.md"].splitlines()[2:]
+    assert ["superseded" in line for line in lines] == [False] + [True] * 3 + [False] * 4
+    assert "[b.txt]" in lines[0] and "[b.txt]" not in lines[4]
+
+
+async def test_numbers_are_checked_as_the_source_means_them(chat, model, root):
+    rows = "name,paid,owed\nAnna,100,900\n"
+    for number, (suffix, source, right, wrong) in enumerate(
+        [
+            ("csv", rows, "Anna paid 100 and owed 900.", "Anna paid 100900."),
+            ("txt", rows, "Anna paid 100 and owed 900.", "Anna paid 100,900."),
+            ("csv", 'in,out,sum\n100,-900,"1,200"', "Out is -900, sum 1200.", "Out is 900."),
+            ("csv", "name;paid\nAnna;1,200", "Anna paid 1200.", "Anna paid 200."),
+            ("md", "Keep at −18 for 10-200 days.", "Keep at -18 for 200 days.", "Keep at 18."),
+            ("md", "Pay $900 for < 5 days.", "Pay 900 dollars.", "Pay €900."),
+        ]
+    ):
+        model.default = reply = f"## N{number}\n- {right}\n- {wrong}"
+        await resync(chat, root, f"{number}.{suffix}", source, reply)
+        lines = root[f"wiki/n{number}.md"].splitlines()[2:]
+        assert ["unverified" in line for line in lines] == [False, True], source
+
+
+async def test_no_fact_of_a_dense_source_is_lost_silently(chat, model, root):
+    def reply(request):
+        facts = re.findall(r"\w+ costs \d+\.", prompt(request).rpartition("Source text")[2])
+        return tokens.head("\n- ".join(["## Items", *facts]), request["max_tokens"])
+
+    root.put("items.txt", "".join(f"Item{n} costs {100 + n}.\n" for n in range(150)))
+    model.default = reply
+    assert "added 150 claims" in await chat.say("/wiki sync")
+    root.put("echo.txt", "An echo.")
+    model.script("- An echo.\n" * 300)
+    assert "Facts from echo.txt may be missing" in await chat.say("/wiki sync")
 
 
 async def test_stale_claims_are_marked_even_with_the_model_down(synced, model, root):

@@ -90,6 +90,34 @@ def test_only_update_moves_the_pin(plugin, write, home):
     assert json.loads((home / "plugins.json").read_text())["modules/tides"]["commit"] == first
 
 
+def test_updates_and_removals_lose_no_edit(plugin, write, home):
+    source, mine = write().parent, home / "modules" / "tides"
+    for name in ("edited.txt", "both.txt", "theirs.txt"):
+        (source / name).write_text("one")
+    plugin("install", source)
+    for name in ("edited.txt", "both.txt", "added.txt"):
+        (mine / name).write_text("mine")
+    said = plugin("update")
+    assert "up to date" in said and "Kept your edit of added.txt." in said
+    for version in ("two", "three"):
+        (source / "both.txt").write_text(version), (source / "theirs.txt").write_text(version)
+        assert "as both.txt.upstream" in plugin("update")
+    assert {path.name: path.read_text() for path in mine.glob("*.txt*")} == {
+        **dict.fromkeys(("edited.txt", "both.txt", "added.txt"), "mine"),
+        **dict.fromkeys(("both.txt.upstream", "theirs.txt"), "three"),
+    }
+    plugin("remove", "tides"), plugin("install", source), plugin("remove", "tides")
+    assert (home / "modules/.previous/tides/added.txt").read_text() == "mine"
+
+    plugin("install", write("one.py"))
+    write("one.py", answer="dusk")
+    assert "Kept" not in plugin("update") and "dusk" in (home / "modules/tides.py").read_text()
+    edited = write("home/modules/tides.py", answer="mine")
+    write("one.py", answer="dawn")
+    assert "Kept your edit of tides.py" in plugin("update") and "'mine'" in edited.read_text()
+    assert "dawn" in (home / "modules/tides.py.upstream").read_text()
+
+
 async def test_a_running_wick_takes_it_up_and_lets_it_go(wick, plugin, write, home):
     await wick.start(defaults=True)
     plugin("install", write("any-name.py"))

@@ -4,11 +4,12 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 import msgspec
 
-from core.base import sources
+from core.base import sources, updating
 from core.base.disk import write_atomic
 from core.base.errors import UserError, suggest
 from core.base.text import snake_case
@@ -24,6 +25,7 @@ class Origin(msgspec.Struct, omit_defaults=True):
     ref: str = ""  # what `update` follows
     path: str = ""  # inside the source
     commit: str = ""
+    files: updating.Checksums = {}  # as the source had them
 
 
 class Installed:
@@ -92,7 +94,7 @@ class Installed:
             self._home.create()
             if self._is_on(listing):  # left over from another plugin of this name
                 Document(self._home.config).save({(*_section(listing), "enabled"): False})
-            self._put(listing, None)
+            self._put(listing)
         self._save(origins | {_key(listing): origin})
         print(
             f"\nInstalled {listing.name}{_at(origin)}, switched off. Once on, it can do whatever "
@@ -126,17 +128,27 @@ class Installed:
         with _fetched(wanted) as (new, origin):
             if _key(new) != _key(old):
                 raise UserError(f"Its source now holds the {new.kind} {new.name} instead.")
-            if _contents(_files(new)) == _contents(_files(old)):
+            if origin.files in (before.files, updating.checksums(_files(old))):
                 print(f"{old.name} is up to date{_at(origin)}.")
+                _name_edits(old, origin, [])
             else:
                 print(declared.describe(new))
                 if not _offer_dependencies(new, yes) and self._is_on(old):
                     raise UserError("It is in use, so I kept the version that works.")
-                kept = self._put(new, old)
-                print(f"\nUpdated {old.name}{_at(origin)}. The old files are in {kept}")
+                self._replace(old, new, before, origin)
                 if self._is_on(old):
                     print(f"A running Wick takes it up with `/{old.kind} {old.name} reload`.")
         self._save(origins | {_key(old): origin})
+
+    def _replace(self, old: Listing, new: Listing, before: Origin, origin: Origin) -> None:
+        done = f"\nUpdated {old.name}{_at(origin)}."
+        if bool(old.folder) == bool(new.folder):
+            _, clashes = updating.update(_files(old), _files(new), before.files)
+            print(done)
+            _name_edits(old, origin, clashes)
+        else:  # between a file and a folder, an edit has no place to go
+            self._put(new)
+            print(f"{done} The old files, with any edits of yours, are in {self._set_aside(old)}")
 
     def remove(self, name: str) -> None:
         listing, origins = self._find(name), self._origins()
@@ -155,21 +167,19 @@ class Installed:
         name = listing.name.removeprefix("test_") + ("" if listing.folder else ".py")
         return self._home.path / f"{listing.kind}s" / name
 
-    def _put(self, listing: Listing, old: Listing | None) -> Path | None:
+    def _put(self, listing: Listing) -> None:
         """Copied under a hidden name first, so that a running Wick never sees half of it."""
         target = self._target(listing)
         _delete(staged := target.with_name(f".new-{target.name}"))
         (shutil.copytree if listing.folder else shutil.copy)(_files(listing), staged)
-        kept = self._set_aside(old) if old else None
         staged.rename(target)
-        return kept
 
     def _set_aside(self, listing: Listing) -> Path:
-        """The files may hold someone's own edits, so the latest version is never deleted."""
+        """The files may hold someone's own edits, so nothing that is set aside is ever replaced."""
         files = _files(listing)
-        _delete(kept := files.parent / ".previous" / files.name)
-        kept.parent.mkdir(exist_ok=True)
-        return files.rename(kept)
+        (folder := files.parent / ".previous").mkdir(exist_ok=True)
+        places = (folder / (f"{n}-{files.name}" if n > 1 else files.name) for n in count(1))
+        return files.rename(next(place for place in places if not place.exists()))
 
     def _save(self, origins: dict[str, Origin]) -> None:
         write_atomic(self._record, msgspec.json.format(msgspec.json.encode(origins)) + b"\n")
@@ -179,13 +189,23 @@ class Installed:
 def _fetched(wanted: Origin) -> Iterator[tuple[Listing, Origin]]:
     location = sources.locate(wanted.source)
     if location.endswith(".py") and Path(location).is_file():
-        yield declared.find(Path(location), wanted.source), Origin(location)
+        listing = declared.find(Path(location), wanted.source)
+        yield listing, Origin(location, files=updating.checksums(_files(listing)))
         return
     with sources.fetch(location, wanted.ref) as fetched:
         listing = declared.find(sources.inside(fetched.root, wanted.path), wanted.source)
         if fetched.links:
             print(f"Links and submodules are left out: {ascii(fetched.links[:5])[1:-1]}")
-        yield listing, Origin(fetched.source, wanted.ref, wanted.path, fetched.commit)
+        files = updating.checksums(_files(listing))
+        yield listing, Origin(fetched.source, wanted.ref, wanted.path, fetched.commit, files)
+
+
+def _name_edits(listing: Listing, origin: Origin, clashes: list[str]) -> None:
+    files = _files(listing)
+    for file in updating.differences(updating.checksums(files), origin.files):
+        if not file.endswith(updating.UPSTREAM):
+            name = "".join(filter(str.isprintable, file if listing.folder else files.name))
+            print(updating.kept(name) if file in clashes else f"  Kept your edit of {name}.")
 
 
 def _offer_dependencies(listing: Listing, yes: bool) -> bool:
@@ -222,11 +242,6 @@ def _files(listing: Listing) -> Path:
 
 def _at(origin: Origin) -> str:
     return f" at commit {origin.commit[:12]}" if origin.commit else ""
-
-
-def _contents(path: Path) -> dict[Path, bytes]:
-    files = [path] if path.is_file() else [file for file in path.rglob("*") if file.is_file()]
-    return {f.relative_to(path): f.read_bytes() for f in files if "__pycache__" not in f.parts}
 
 
 def _delete(path: Path) -> None:

@@ -22,7 +22,7 @@ from core.data.store import Store
 from core.launch import Launch
 from core.manager import Manager
 
-from . import keys
+from . import keys, lists
 from .chats import OldChat, find_chats, store_chat
 from .history import History
 from .records import Records
@@ -89,7 +89,7 @@ class Move:
         await self._hand_over("memory", "memories", records.memories())
         await self._hand_over("scheduler", "schedules", records.schedules())
         await self._hand_over("calendar", "calendar events", records.events())
-        await self._hand_over("lists", "lists", records.lists())
+        await self._hand_over("lists", "lists", lists.read(source, report))
         await self._hand_over("notes", "notes", records.notes())
         await self._hand_over("characters", "personas", records.persona())
         for name, card in records.cards():

@@ -5,18 +5,22 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from typing import Any
 
 from core.base.text import clip
 
 from .keys import scrub
 from .report import Report
-from .source import Json, Source
+from .source import Json, Source, is_true
 
-MAX_ITEMS = 100_000
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _REMINDER = re.compile(r"remind (?:the )?(?:user|me) (?:to|about|of|that) ([^.!?\n]+)[.!]?", re.I)
+# Only a model can tell whom a pronoun means, or whether a further clause is an order to itself.
+_NEEDS_A_MODEL = re.compile(
+    r"[,;(]|: |\b(?:they|them|theirs?|themsel\w+|s?he|hi[ms]|hers?|(?:him|her|your)self|yours?|you"
+    r"|user|and|then|but|if|unless|using)\b",
+    re.I,
+)
 
 
 @dataclass
@@ -66,21 +70,22 @@ class Records:
         return {
             "text": scrub(record["content"].strip()),
             "time": time,
-            "pinned": _is_true(record.get("pinned")),
+            "pinned": is_true(record.get("pinned")),
             "tags": [str(tag).strip() for tag in tags if str(tag).strip()],
         }
 
     def _schedule(self, record: Json) -> Json:
         first, text = self._moment(record["trigger_time"]), scrub(record["action"].strip())
-        rule = record.get("recurs_in") if _is_true(record.get("recurring")) else None
+        rule = record.get("recurs_in") if is_true(record.get("recurring")) else None
         repeat = self._repeat(rule, first) if rule else None
-        if plain := _REMINDER.fullmatch(text):
-            text = re.sub(r"\btheir\b", "your", plain[1][0].upper() + plain[1][1:])
-            self.report.adapt("A prompt to remind you became a reminder that needs no model")
+        found = _REMINDER.fullmatch(text)
+        if plain := found[1] if found and not _NEEDS_A_MODEL.search(found[1]) else "":
+            plain = plain[0].upper() + plain[1:] if plain[:2].islower() else plain  # not "IPad"
+            self.report.adapt(f"“{clip(text, 100)}” became the reminder “{clip(plain, 100)}”")
         else:
-            self.report.adapt(f"“{clip(text, 60)}” stays a task for the model")
+            self.report.adapt(f"“{clip(text, 100)}” stays a task for the model")
         return {
-            "text": text,
+            "text": plain or text,
             "next": first.replace(microsecond=0).isoformat(),
             "repeat": repeat,
             "task": not plain,
@@ -95,7 +100,7 @@ class Records:
         ours = theirs.astimezone(self.our_zone)
         if rule.get("target_weekday") is not None:
             days = [int(rule["target_weekday"])]
-        elif _is_true(rule.get("weekdays_only")):
+        elif is_true(rule.get("weekdays_only")):
             days = list(range(5))
         else:
             return f"every day at {ours:%H:%M}"
@@ -108,27 +113,8 @@ class Records:
         return {
             "title": scrub(record["title"].strip()),
             "start": self._moment(record["date"]).isoformat(),
-            "alert_minutes": int(minutes) if _is_true(record.get("notify")) else None,
+            "alert_minutes": int(minutes) if is_true(record.get("notify")) else None,
         }
-
-    def lists(self) -> Iterator[Json]:
-        left = MAX_ITEMS
-        for category, lists in self.source.read(self.source.data / "lists.yml", dict).items():
-            if not isinstance(lists, dict | None):
-                self.report.skip(f"the lists under {category}", "they are damaged.")
-                continue
-            for name, details in (lists or {}).items():
-                items = (details.get("items") if isinstance(details, dict) else details) or []
-                if not isinstance(items, list) or any(isinstance(i, list | dict) for i in items):
-                    self.report.skip(f"the list {name}", "its items are not lines of text.")
-                    continue
-                if (left := left - len(items) - 1) < 0:
-                    return self.report.skip("the rest of lists.yml", "it has over 100,000 items.")
-                if isinstance(details, dict) and _is_true(details.get("pinned")):
-                    self.report.adapt("A pinned list is read when needed, not with every message")
-                texts = [scrub(str(item)) for item in items if item not in (None, "")]
-                yield {"name": str(name), "category": str(category), "items": texts}
-        return None
 
     def notes(self) -> Iterator[Json]:
         folder = self.source.data / "notes"
@@ -157,7 +143,3 @@ class Records:
         user = self.source.read(self.source.data / "character_user.json", dict)
         if user.get("name") or user.get("profile"):
             yield {"persona": user.get("name") or "User", "description": user.get("profile") or ""}
-
-
-def _is_true(value: Any) -> bool:
-    return str(value).strip().lower() in ("true", "1", "yes")

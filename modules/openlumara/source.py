@@ -90,6 +90,10 @@ class Source:
         return kind()
 
 
+def is_true(value: Any) -> bool:
+    return str(value).strip().lower() in ("true", "1", "yes")
+
+
 def _holds_data(folder: Path) -> bool:
     return any((folder / name).exists() for name in DATA_FILES) or any(folder.glob("*_chats.json"))
 
@@ -111,7 +115,10 @@ def _parse(path: Path) -> tuple[Any, bool]:
                 0
             ] == "{" else parts, False
     if path.suffix == ".yml":
-        return YAML(typ="safe", pure=True).load(read_text(path)), True
+        # On a list, 007 and 1.10 are words, not numbers.
+        return YAML(typ="base" if path.name == "lists.yml" else "safe", pure=True).load(
+            read_text(path)
+        ), True
     return read_text(path), True
 
 

@@ -188,6 +188,43 @@ async def test_the_older_layout_and_odd_values(wick, model, move, tmp_path):
     assert "Pirate" not in model.last_text and "rum" not in model.last_text
 
 
+async def test_reminders_and_lists_keep_their_meaning(wick, model, move, tmp_path):
+    tasks = [
+        "Remind the user to call the Smiths about their dog",
+        "Remind the user that they need to take their pills",
+        "Remind the user to check the weather and tell them what to wear",
+        "Remind the user to leave, but only if it rains",
+    ]
+    actions = [*tasks, "Remind me to feed my cat at 5:30."]
+    jobs = [{"action": action, "trigger_time": "2026-12-29T09:00"} for action in actions]
+    (data := tmp_path / "old").mkdir()
+    (data / "schedule.json").write_text(json.dumps(jobs))
+    (data / "lists.yml").write_text(
+        "home:\n"
+        "  Shop: {items: [milk, '[x] Milk', milk, 007, 1.10, true, [odd]]}\n"
+        "  shop:\n    items:\n    - Note: call at 5\n"
+        "  plans: {items: null}\n"
+        "work: {plans: [ship]}\n"
+        "none:\n"
+    )
+    report = await move(data)
+    for line in (
+        *(f"“{task}” stays a task" for task in tasks),
+        "became the reminder “Feed my cat at 5:30”",
+        "so it is shop (2)",
+        "so it is plans (work)",
+        "on Shop became “milk (3)”",
+        "Skipped\n  item 7 of the list Shop: it is not a line of text.\n\n",
+    ):
+        assert line in report
+    await wick.start("lists", "scheduler", clock=SetClock(NOW), env={"OPENAI_BASE_URL": model.url})
+    reminders = await wick.say("/reminders")
+    assert all(task in reminders for task in tasks)
+    shop = await wick.say("/list Shop")
+    assert all(item in shop for item in ("Milk (2)", "milk (3)", "007", "1.10", "true"))
+    assert "Note" not in shop and "Note: call at 5" in await wick.say("/list shop (2)")
+
+
 async def test_times_from_another_zone_keep_their_moment(wick, move):
     assert "read as Asia/Tokyo" in await move(zone="tokyo")
     await opened(wick)

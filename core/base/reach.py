@@ -4,6 +4,7 @@ import os
 import sys
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -48,7 +49,11 @@ class Reach:
         self._closed = [_folded(path) for path, rule in self.rules.items() if rule == "none"]
 
     def _absolute(self, typed: str) -> Path:
-        return real(self.workspace / os.path.expanduser(typed))
+        return real(self.unresolved(typed))
+
+    def unresolved(self, typed: str) -> Path:
+        """The path that `typed` names, with its links not followed and no rule applied."""
+        return as_saved(self.workspace / os.path.expanduser(typed))
 
     def access(self, path: Path) -> Access:
         """What may be done with `path`, which must have its links resolved."""
@@ -85,6 +90,20 @@ def workspace_file(home: Home, workspace: Path, name: str | Path) -> Path:
     """A file that Wick reads by itself. The model can make links, so one must stay in reach."""
     plain = real(workspace) / name
     return plain if real(plain) == plain else Reach(home, workspace).find(str(name))
+
+
+def as_saved(path: Path) -> Path:
+    """`path` as the disk spells it. An é is one character or two, and macOS saves it as two."""
+    if str(path).isascii():
+        return path
+    found = Path()
+    for part in path.parts:
+        if not (part.isascii() or os.path.lexists(found / part)):
+            with suppress(OSError):
+                names = {unicodedata.normalize("NFC", name): name for name in os.listdir(found)}
+                part = names.get(unicodedata.normalize("NFC", part), part)
+        found /= part
+    return found
 
 
 def real(path: Path) -> Path:

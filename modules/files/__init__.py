@@ -1,3 +1,6 @@
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -5,10 +8,12 @@ import core
 from core.base.disk import write_atomic
 from core.base.errors import describe
 from core.base.reach import Reach, real
+from core.base.tasks import in_thread
 from core.base.text import count
+from core.data.undo import Change
 from core.module import Ask, Refuse, ToolCall, tool
 
-from . import changing, reading
+from . import changing, layout, reading, searching
 
 _CHANGING = ("files_write", "files_edit", "files_move", "files_delete")
 _PROMPT_FILES = ("SOUL.md", "TOOLS.md", "AGENTS.md", "USER.md")
@@ -35,6 +40,7 @@ class Files(core.module.Module):
 
     async def on_ready(self) -> None:
         self.manager.workspace.mkdir(parents=True, exist_ok=True)
+        await self.on_undo()  # for what was undone while this module was off
 
     @property
     def _reach(self) -> Reach:
@@ -74,6 +80,22 @@ class Files(core.module.Module):
             return risk("Hidden files can tell other programs what to run.")
         return None
 
+    @contextmanager
+    def _change(self, receipt: str, source: Path | None, target: Path | None) -> Iterator[Change]:
+        """The change deletes a note of the layout, so undoing it hands that to `on_undo`."""
+        with self.store.db.transaction():
+            key = uuid.uuid4().hex
+            if before := layout.note(self._reach, source, target):
+                self.store[key] = before
+            with self.undoable(receipt) as change:
+                self.store.delete(key)
+                yield change
+
+    async def on_undo(self) -> None:
+        for key, before in [*self.store.items()]:
+            await in_thread(layout.restore, self._reach, before)
+            self.store.delete(key)
+
     def list(self, path: str = ".") -> str:
         """List a folder."""
         reach = self._reach
@@ -89,7 +111,7 @@ class Files(core.module.Module):
     def search(self, text: str, path: str = ".") -> str:
         """Find text in the names and lines of files. *.csv finds by name."""
         reach = self._reach
-        return reading.search(reach, reading.existing(reach, path), text)
+        return searching.search(reach, reading.existing(reach, path), text)
 
     @tool(direct=True)
     def write(self, path: str, content: str) -> str:
@@ -99,9 +121,9 @@ class Files(core.module.Module):
         changing.check_writable(target, content)
         changing.check_keeps_secrets(target, content)
         receipt = f"{'Replaced' if target.exists() else 'Wrote'} {reach.name(target)}"
-        with self.undoable(receipt) as change:
+        with self._change(receipt, None, target) as change:
             change.file(target)
-            write_atomic(target, content)
+            write_atomic(target, changing.in_style_of(target, content))
         return f"{receipt} ({count(len(content.splitlines()), 'line')})."
 
     def edit(self, path: str, old: str, new: str, all: bool = False) -> str:
@@ -124,7 +146,7 @@ class Files(core.module.Module):
         receipt = f"Moved {reach.name(source)} to {reach.name(target)}"
         # Each new place must be open too: a closed folder may not exist yet.
         moved = [reach.find(str(target / file.relative_to(source)), write=True) for file in files]
-        with self.undoable(receipt) as change:
+        with self._change(receipt, source, target) as change:
             for file in (*files, *moved):
                 change.file(file)
             changing.move(source, target)
@@ -136,7 +158,7 @@ class Files(core.module.Module):
         target, files = changing.removable(reach, path)
         receipt = f"Deleted {reach.name(target)}"
         receipt += f" ({count(len(files), 'file')})" if target.is_dir() else ""
-        with self.undoable(receipt) as change:
+        with self._change(receipt, target, None) as change:
             for file in files:
                 change.file(file)
             changing.delete(target)

@@ -16,6 +16,7 @@ from .reading import MAX_BYTES, check_readable, existing
 MAX_FILES = 1000
 MAX_TOTAL_BYTES = 50_000_000
 MAX_DIFF_LINES = 400
+_BOM = "\ufeff"
 
 
 def check_writable(path: Path, content: str) -> None:
@@ -34,6 +35,19 @@ def check_keeps_secrets(path: Path, content: str) -> None:
         before = path.read_bytes().decode(errors="replace")
         if redact(before) != before:
             raise UserError(f"That would replace a secret with {MASK}. Use files_edit instead.")
+
+
+def in_style_of(path: Path, content: str) -> str:
+    """`content` with the BOM and the usual line end of the file, which the model never sees."""
+    try:
+        before = path.read_bytes().decode()
+    except (FileNotFoundError, UnicodeDecodeError):
+        return content
+    both = before.count("\r\n")
+    ends = {"\n": before.count("\n") - both, "\r\n": both, "\r": before.count("\r") - both}
+    if (end := max(ends, key=ends.__getitem__)) != "\n":
+        content = content.replace("\r\n", "\n").replace("\n", end)
+    return _BOM + content.removeprefix(_BOM) if before.startswith(_BOM) else content
 
 
 def edited(path: Path, old: str, new: str, *, every: bool) -> tuple[str, str]:
@@ -77,7 +91,7 @@ def removable(reach: Reach, typed: str) -> tuple[Path, list[Path]]:
     path = existing(reach, typed, write=True)
     if any(folder.is_relative_to(path) for folder in reach.rules if folder.exists()):
         raise UserError(f"{typed} is or holds a folder that must stay where it is.")
-    found = [reach.workspace / os.path.expanduser(typed)]
+    found = [reach.unresolved(typed)]
     for parent, folders, names in os.walk(path):
         found += [Path(parent, name) for name in (*folders, *names)]
         if len(found) > MAX_FILES:

@@ -1,9 +1,6 @@
-"""Listing, reading and searching."""
+"""Listing and reading."""
 
 import os
-import time
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
@@ -18,9 +15,6 @@ from core.data.attachments import pdf_text
 MAX_BYTES = 20_000_000
 PAGE_CHARS = 40_000
 MAX_LISTED = 500
-MAX_HITS = 100
-SEARCH_SECONDS = 20
-_NOT_SEARCHED = {".git", ".venv", "node_modules", "__pycache__"}
 
 
 def existing(reach: Reach, typed: str, *, write: bool = False) -> Path:
@@ -61,7 +55,7 @@ def check_readable(path: Path) -> None:
         raise UserError(f"{path.name} is larger than the limit of 20 MB.")
 
 
-def _text(path: Path) -> str:
+def text_of(path: Path) -> str:
     check_readable(path)
     text = read_text(path)
     if "\0" in text:
@@ -73,7 +67,7 @@ def page(path: Path, line: int) -> str:
     """Whole lines from `line` on. The core pages this further where the context is small."""
     check_readable(path)
     is_pdf = path.suffix.lower() == ".pdf"
-    text = pdf_text(path.name, path.read_bytes()) if is_pdf else _text(path)
+    text = pdf_text(path.name, path.read_bytes()) if is_pdf else text_of(path)
     if not text:
         return "The file is empty."
     total = text.count("\n") + (not text.endswith("\n"))
@@ -85,42 +79,3 @@ def page(path: Path, line: int) -> str:
         return rest
     following = line + rest.count("\n", 0, end)
     return f"{rest[:end]}[There are {total} lines. To go on, read with line={following}.]"
-
-
-def search(reach: Reach, start: Path, text: str) -> str:
-    if not text.strip():
-        raise UserError("Say which text to look for.")
-    hits: list[str] = []
-    deadline = time.monotonic() + SEARCH_SECONDS
-    for path in _files(reach, start):
-        hits += islice(_hits(path, reach.name(path), text.lower()), MAX_HITS + 1)
-        if len(hits) > MAX_HITS or time.monotonic() > deadline:
-            note = "[The search stopped here. A narrower text or folder finds the rest.]"
-            return "\n".join([*hits[:MAX_HITS], note])
-    return "\n".join(hits) or "Nothing matches."
-
-
-def _files(reach: Reach, start: Path) -> Iterator[Path]:
-    if start.is_file():
-        yield start
-    for parent, folders, names in os.walk(start):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if name not in _NOT_SEARCHED and reach.access(Path(parent, name)) != "none"
-        )
-        for path in (Path(parent, name) for name in sorted(names)):
-            if reach.access(real(path)) != "none":
-                yield path
-
-
-def _hits(path: Path, name: str, wanted: str) -> Iterator[str]:
-    if wanted in path.name.lower() or fnmatchcase(path.name.lower(), wanted):
-        yield name
-    try:
-        lines = _text(path).split("\n")
-    except (UserError, OSError):
-        return  # not text, so only its name can match
-    for number, line in enumerate(lines, 1):
-        if (column := line.lower().find(wanted)) >= 0:
-            yield f"{name}:{number}: {clip(line[max(column - 80, 0) :], 200)}"

@@ -74,6 +74,54 @@ async def test_an_edit_keeps_line_ends_and_refuses_what_is_unclear(wick, workspa
     assert file.read_bytes().decode() == "\ufeffa\r\nnew\r\nb\r\na\r\n"
 
 
+async def test_files_from_other_systems(wick, workspace):
+    for name in ("top.csv", "docs/a.csv", "docs/old/b.csv"):
+        put(workspace / name, "x")
+    put(workspace / "latin.txt", "café".encode("cp1252")), put(workspace / "wide", b"c\0a\0")
+    resume = put(workspace / "E\u0301te\u0301/Re\u0301sume\u0301.md", "\ufeffa\r\nNoe\u0308l\r\n")
+    await wick.start("files")
+    unread = "\n[2 files not searched (not UTF-8 text, unreadable or over 20 MB): latin.txt, wide]"
+    for text, found in {
+        "docs/*.csv": "docs/a.csv",
+        "./docs/**/*.csv": "docs/a.csv\ndocs/old/b.csv",
+        "**/*.csv": "top.csv\ndocs/a.csv\ndocs/old/b.csv",
+        "café": f"Nothing matches.{unread}",
+        "résumé": f"Été/Résumé.md{unread}",
+        "noël": f"Été/Résumé.md:2: Noël{unread}",
+    }.items():
+        assert await wick.call("files_search", text=text) == found
+    assert (await wick.call("files_read", path="Été/Résumé.md")).startswith("a\nNo")
+    await wick.call("files_write", path="Été/Résumé.md", content="one\ntwo\n")
+    assert [*workspace.glob("*/*.md")] == [resume]
+    assert resume.read_bytes().decode() == "\ufeffone\r\ntwo\r\n"
+    assert "Deleted" in await wick.call("files_delete", path="Été") and not resume.exists()
+
+
+async def test_undo_brings_back_folders_and_permissions(wick, workspace):
+    put(workspace / "tools/run.sh", "true").chmod(0o755)
+    (workspace / "tools/empty").mkdir(0o750), (workspace / "kept").mkdir()
+    await wick.start("files")
+
+    def layout():
+        return {path: path.stat().st_mode for path in workspace.rglob("*")}
+
+    before = layout()
+    for tool, arguments in [
+        ("move", {"path": "tools", "to": "kept/new/bin"}),
+        ("delete", {"path": "tools"}),
+        ("delete", {"path": "kept"}),
+        ("write", {"path": "a/b/c.txt", "content": "x"}),
+    ]:
+        await wick.call(f"files_{tool}", **arguments)
+        assert layout() != before
+        await wick.say("/undo")
+        assert layout() == before
+    await wick.call("files_move", path="tools", to="bin")
+    later = put(workspace / "bin/later.txt", "mine")
+    await wick.say("/undo")
+    assert layout().keys() - before.keys() == {later, later.parent}
+
+
 async def test_edits_in_one_round_all_land(wick, workspace):
     file = put(workspace / "f.txt", "a b c d")
     await wick.start("files")

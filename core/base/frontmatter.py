@@ -16,9 +16,24 @@ MAX_BYTES = 1_000_000
 MAX_HEADER_CHARS = 20_000
 
 _FENCE = re.compile(r"^---[ \t]*$", re.M)
-_PLAIN_VALUE = re.compile(
-    r"^([\w-]+):[ \t]*(?![\"'|>\s]|\[[^\[\]\n]*\]$)(.+(?:\n[ \t]+\S.*)*)", re.M
-)
+_UNQUOTED = r"(?![\"'|>\s]|- |\[[^\[\]\n]*\](?:[ \t]+#.*)?$)(.+(?:\n(?:[ \t]*\n)*[ \t]+\S.*)*)"
+_PLAIN_VALUE = re.compile(rf"^([\w-]+):[ \t]*{_UNQUOTED}", re.M)
+_PROSE = re.compile(rf"^(description|compatibility):[ \t]*(?:\n[ \t]+)?{_UNQUOTED}", re.M | re.I)
+_COMMENT = re.compile(r"(?<!\S)#.*")
+
+# Files written for other agents name the same tools differently.
+_KNOWN_AS = {
+    "bash": "shell_run",
+    "read": "files_read",
+    "write": "files_write",
+    "edit": "files_edit",
+    "multiedit": "files_edit",
+    "ls": "files_list",
+    "grep": "files_search",
+    "glob": "files_search",
+    "webfetch": "web_read",
+    "websearch": "web_search",
+}
 
 
 def read(path: Path) -> tuple[dict[str, Any], str]:
@@ -32,11 +47,12 @@ def read(path: Path) -> tuple[dict[str, Any], str]:
     if not body or len(header) > MAX_HEADER_CHARS:
         raise UserError(f"The fields at the top of {path.name} need a closing `---` line.")
     header = header.replace("\xa0", " ")  # as pasted from a web page
+    # In a sentence, the colon of "Use when: ..." and the mark in "issue #12" are not YAML's.
+    header = _PROSE.sub(lambda field: _quoted(field[1], field[2]), header)
     try:
         fields = _load(header)
-    except UserError:
-        # People write `description: Use when: ...`, which YAML refuses without quotes.
-        fields = _load(_PLAIN_VALUE.sub(_quoted, header))
+    except UserError:  # such as `argument-hint: [a] [b]`
+        fields = _load(_PLAIN_VALUE.sub(lambda f: _quoted(f[1], _COMMENT.sub("", f[2])), header))
     return {str(name).lower(): value for name, value in fields.items()}, body[0].strip()
 
 
@@ -46,8 +62,21 @@ def text_of(value: Any) -> str:
     return " ".join(", ".join(item for item in items if isinstance(item, str)).split())
 
 
-def _quoted(field: re.Match[str]) -> str:
-    return f"{field[1]}: {json.dumps(' '.join(field[2].split()), ensure_ascii=False)}"
+def tools_of(value: Any) -> tuple[str, ...]:
+    """The tools, modules or patterns in a field, by Wick's names. `Bash(git:*)` is `shell_run`."""
+    words = re.findall(r"[\w*][\w*.-]*", re.sub(r"\([^()]*\)", " ", text_of(value).lower()))
+    names = (_KNOWN_AS.get(word) or re.sub(r"[_.-]+", "_", word) for word in words)
+    return tuple(dict.fromkeys(names))
+
+
+def slug(name: str) -> str:
+    """The name that a skill or role goes by. C, C++ and C# stay apart."""
+    spoken = re.sub(r"(?<=\w)#(?!\w)", " sharp", name.lower()).replace("++", " plus plus ")
+    return re.sub(r"[\W_]+", "-", spoken).strip("-")[:64].strip("-")
+
+
+def _quoted(name: str, value: str) -> str:
+    return f"{name}: {json.dumps(' '.join(value.split()), ensure_ascii=False)}"
 
 
 def _load(header: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import weakref
 from dataclasses import replace
 
 import core
+from core.agent.toolbox import matches
 from core.base.errors import suggest
 from core.base.text import clip, literal
 from core.events import Outcome
@@ -47,7 +48,7 @@ class Agents(core.module.Module):
 
     def _role(self, name: str) -> Role:
         roles = {GENERAL.name: GENERAL} | self._roles()
-        if role := roles.get(roster.slug(name) or GENERAL.name):
+        if role := roster.find(roles, name.strip() or GENERAL.name):
             return role
         hint = suggest(name, roles) or f" There are: {', '.join(roles)}."
         raise core.UserError(f"There is no agent {clip(name, 40)}.{hint}")
@@ -55,6 +56,15 @@ class Agents(core.module.Module):
     def _missing(self, role: Role) -> list[str]:
         running = {slot.name for slot in self.manager.plugins.running("module")}
         return [name for name in role.needs if name not in running]
+
+    async def _absent_tools(self, role: Role) -> str:
+        """Names what a user's role lists in vain. The shipped ones list optional tools."""
+        if not role.tools or role.file.is_relative_to(roster.SHIPPED):
+            return ""
+        prompter = self.manager.agent.prompter
+        tools = await prompter.tools(self.turn, prompter.serving(self.turn))
+        absent = [name for name in role.tools if not any(matches(t.name, [name]) for t in tools)]
+        return f" Tools that are off or unknown: {', '.join(absent)}." if absent else ""
 
     async def on_tools(self) -> list[Tool]:
         if _depth(self.turn) >= self.config["max_depth"]:
@@ -70,7 +80,7 @@ class Agents(core.module.Module):
         if self.turn.parent:
             return None
         name, mention = self.turn.options.agent, _MENTION.match(text)
-        if mention and roster.slug(mention[1]) in self._roles():
+        if mention and roster.find(self._roles(), mention[1]):
             name, text = mention[1], text[mention.end() :]
         if not name:
             return None
@@ -98,6 +108,8 @@ class Agents(core.module.Module):
         places = self._places.setdefault(turn.chat, asyncio.Semaphore(self.config["parallel"]))
         async with places:
             turn.notice(f"The {role.name} is on it: {clip(task, 80)}")
+            if absent := await self._absent_tools(role):
+                turn.notice(absent.strip())
             outcome = await self._run(turn, text, options)
         lacks = [
             f"The {role.name} lacks the {m} module: `/module {m} on` adds it." for m in missing
@@ -127,6 +139,7 @@ class Agents(core.module.Module):
         lines = []
         for role in roles.values():
             lacks = "".join(f" Needs `/module {name} on`." for name in self._missing(role))
+            lacks += literal(await self._absent_tools(role))
             lines.append(f"- **@{role.name}:** {literal(role.description)}{lacks}")
         lines += [f"- Skipped {literal(f'{file}: {why}')}" for file, why in problems.items()]
         return "\n".join([*lines, f"\nAdd your own in `{self.manager.home.path / 'agents'}`."])

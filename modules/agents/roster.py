@@ -1,6 +1,5 @@
 """Roles: Markdown files that say what a sub-agent is for, and what it may use."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from core import UserError
 from core.base import frontmatter
 from core.base.errors import describe
+from core.base.frontmatter import slug
 from core.base.home import Home
 from core.base.reach import workspace_file
 from core.base.text import clip
@@ -26,15 +26,18 @@ class Role:
     needs: tuple[str, ...] = ()  # modules
     model: str = ""
     max_rounds: int | None = None
+    alias: str = ""  # its `name:` line, by which other agents know it
+    file: Path = SHIPPED
 
 
-def slug(name: str) -> str:
-    return re.sub(r"[\W_]+", "-", name.lower())[:40].strip("-")
+def find(roles: dict[str, Role], typed: str) -> Role | None:
+    by_alias = {role.alias: role for role in roles.values() if role.alias}
+    return (by_alias | roles).get(slug(typed))
 
 
 def load(home: Home, workspace: Path) -> tuple[dict[str, Role], dict[Path, str]]:
     """The roles, and why any file was skipped. The user's replace shipped ones of the same name."""
-    roles, problems = {}, {}
+    roles, problems = dict[str, Role](), {}
     for folder in (SHIPPED, home.path / "agents", in_workspace := workspace / ".agents/agents"):
         for file in sorted(filter(Path.is_file, folder.glob("*.[mM][dD]")))[:MAX_ROLES]:
             try:
@@ -42,6 +45,8 @@ def load(home: Home, workspace: Path) -> tuple[dict[str, Role], dict[Path, str]]
                     workspace_file(home, workspace, file.relative_to(workspace))
                 status = file.stat()
                 role = _read(file, status.st_mtime_ns, status.st_size)
+                if (other := roles.get(role.name)) and other.file.parent == folder:
+                    raise UserError(f"{other.file.name} is @{role.name} already.")
                 roles[role.name] = role
             except (UserError, OSError) as error:
                 problems[file] = describe(error)
@@ -55,20 +60,19 @@ def _read(file: Path, *stamp: int) -> Role:
     def text(key: str) -> str:
         return frontmatter.text_of(fields.get(key))
 
-    def names(key: str) -> tuple[str, ...]:
-        return tuple(re.findall(r"[\w*]+", text(key).lower()))
-
     rounds = text("max_rounds")
     if rounds and not (rounds.isdecimal() and 0 < int(rounds[:9]) <= MAX_ROUNDS):
         raise UserError(f"`max_rounds` should be a number from 1 to {MAX_ROUNDS}.")
-    if not (body and (name := slug(text("name") or file.stem))):
+    if not (body and (name := slug(file.stem))):
         raise UserError("It needs a name and some instructions.")
     return Role(
         name,
         clip(text("description") or body, 200),
         body,
-        names("tools") if "tools" in fields else None,
-        names("needs"),
+        frontmatter.tools_of(fields["tools"]) if "tools" in fields else None,
+        frontmatter.tools_of(fields.get("needs")),
         "" if text("model") == "inherit" else text("model"),
         int(rounds) if rounds else None,
+        slug(text("name")),
+        file,
     )

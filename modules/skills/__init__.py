@@ -5,6 +5,7 @@ import core
 from core.agent.toolbox import matches
 from core.base.disk import write_atomic
 from core.base.errors import suggest
+from core.base.frontmatter import slug
 from core.base.reach import Reach, real
 from core.base.tasks import in_thread
 from core.base.text import clip, literal
@@ -50,7 +51,7 @@ class Skills(core.module.Module):
 
     async def _skill(self, name: str) -> Skill:
         skills = (await self._library()).skills
-        if skill := skills.get(library.slug(name)):
+        if skill := skills.get(slug(name)):
             return skill
         raise core.UserError(f"There is no skill {clip(name, 64)}.{suggest(name, skills)}")
 
@@ -110,7 +111,7 @@ class Skills(core.module.Module):
     async def load(self, name: str, file: str = "") -> str:
         """Read a skill, or one of its files."""
         skill, prompter = await self._skill(name), self.manager.agent.prompter
-        if file and file not in library.FILE_NAMES:
+        if file and not library.is_main_file(file):
             path = telling.file_path(skill, file)
             if not self._is_open(skill.folder / path.relative_to(real(skill.folder))):
                 raise core.UserError(f"{clip(file, 100)} is out of reach.")
@@ -121,7 +122,7 @@ class Skills(core.module.Module):
     @tool(approval="Later chats will follow a saved skill.", risk="This saves instructions.")
     async def save(self, name: str, description: str, instructions: str) -> str:
         """Save a procedure as a new skill. The description says when to use it."""
-        name = library.slug(name)
+        name = slug(name)
         if not (name and description.strip() and 0 < len(instructions.strip()) <= MAX_SAVED_CHARS):
             raise core.UserError(
                 f"A skill needs a name, a description and 1 to {MAX_SAVED_CHARS:,} characters."

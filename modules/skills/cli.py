@@ -7,12 +7,13 @@ from itertools import groupby
 from pathlib import Path
 
 from core import UserError
-from core.base import sources
+from core.base import sources, updating
 from core.base.errors import describe, suggest
+from core.base.frontmatter import slug
 from core.base.text import clip, count
 
-from .installing import UPSTREAM, Offer, Shelf
-from .library import Library, slug
+from .installing import Offer, Shelf
+from .library import Library, Skill
 
 _GITHUB_FOLDER = re.compile(r"(https://github\.com/[^/]+/[^/]+)/tree/([^/]+)/?(.*)")
 
@@ -22,7 +23,7 @@ def main(home: Path, library: Library, argv: list[str]) -> int:
     actions = parser.add_subparsers(dest="action")
     install = actions.add_parser("install", help="add every skill that a source holds")
     install.add_argument("source", help="a git URL, owner/repo, a folder or an archive")
-    install.add_argument("--skill", action="append", metavar="NAME", help="only this one")
+    install.add_argument("--skill", action="append", metavar="NAME", help="only this name or path")
     install.add_argument("--ref", default="", help="a branch, tag or commit")
     install.add_argument("--list", action="store_true", help="only show what it holds")
     actions.add_parser("list", help="show the skills and where they came from")
@@ -62,11 +63,8 @@ def _install(shelf: Shelf, given: argparse.Namespace) -> int:
             _say(f"Skipped {problem}", problem=True)
         if not offer.skills:
             raise UserError("There is no usable SKILL.md in that source.")
-        names = [slug(name) for name in given.skill or offer.skills]
-        if unknown := next((name for name in names if name not in offer.skills), None):
-            raise UserError(f"It has no skill {unknown}. It has: {', '.join(offer.skills)}.")
         failed = False
-        for skill in (offer.skills[name] for name in names):
+        for skill in _chosen(offer, given.skill):
             record = shelf.records.get(skill.name)
             if given.list:
                 _say(f"{skill.name}: {clip(skill.description, 100)}")
@@ -76,12 +74,30 @@ def _install(shelf: Shelf, given: argparse.Namespace) -> int:
                 for link in fetched.links:
                     if (fetched.root / link).is_relative_to(skill.folder):
                         _say(f"  Left out {link}, which is a link.", problem=True)
-            elif record and record.source == fetched.source:
+            elif (
+                record
+                and record.source == fetched.source
+                and offer.by_path.get(record.path, skill) is skill
+            ):
                 _report(skill.name, fetched, *shelf.update(skill.name, skill, fetched))
             else:
                 _say(f"You have another {skill.name}. Remove that one first.", problem=True)
                 failed = True
     return int(failed)
+
+
+def _chosen(offer: Offer, wanted: list[str] | None) -> list[Skill]:
+    skills = []
+    for typed in wanted or offer.skills:
+        by_path = offer.by_path.get(typed.strip("/")) if "/" in typed else None
+        if not (skill := by_path or offer.skills.get(slug(typed))):
+            raise UserError(f"It has no skill {slug(typed)}. It has: {', '.join(offer.skills)}.")
+        skills.append(skill)
+    for path, first in offer.twins.items():
+        if offer.by_path[first] in skills:
+            why = f"{first} has the same name. `--skill {path}/` takes this one instead."
+            _say(f"Skipped {path}: {why}", problem=True)
+    return skills
 
 
 def _update(shelf: Shelf, name: str) -> int:
@@ -100,12 +116,9 @@ def _update(shelf: Shelf, name: str) -> int:
         names = list(group)
         try:
             with sources.fetch(source, ref) as fetched:
-                offered = Offer.of(fetched).skills
-                by_folder = {skill.folder: skill for skill in offered.values()}
+                offer = Offer.of(fetched)
                 for name in names:
-                    if skill := by_folder.get(
-                        fetched.root / shelf.records[name].path
-                    ) or offered.get(name):
+                    if skill := offer.by_path.get(shelf.records[name].path, offer.skills.get(name)):
                         _report(name, fetched, *shelf.update(name, skill, fetched))
                     else:
                         _say(
@@ -122,7 +135,7 @@ def _report(name: str, fetched: sources.Fetched, changed: int, clashes: list[str
     at = _at(fetched.commit)
     _say(f"Updated {name}{at} ({count(changed, 'file')})." if changed else f"{name} is up to date.")
     for file in clashes:
-        _say(f"  Kept your edit of {file}. Any new version is beside it, as {file}{UPSTREAM}.")
+        _say(updating.kept(file))
 
 
 def _remove(shelf: Shelf, library: Library, name: str) -> int:

@@ -1,21 +1,20 @@
 """Skills from elsewhere. Their source and files are on record, so an update can spare edits."""
 
-import hashlib
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
 from core import UserError
+from core.base import updating
 from core.base.disk import read_text, write_atomic
 from core.base.sources import Fetched, inside
+from core.base.updating import Checksums, checksums
 
 from . import library
 from .library import Skill
-
-UPSTREAM = ".upstream"  # the ending of a new version that lies beside an edited file
 
 
 class Record(msgspec.Struct):
@@ -23,20 +22,22 @@ class Record(msgspec.Struct):
     ref: str
     commit: str
     path: str  # its folder in the source
-    files: dict[str, str]  # each file's checksum as the source had it
+    files: Checksums  # as the source had them
 
 
 @dataclass
 class Offer:
     """The skills that a source holds."""
 
-    skills: dict[str, Skill]
+    skills: dict[str, Skill]  # the first of each name
+    by_path: dict[str, Skill]  # all of them
     problems: list[str]
+    twins: dict[str, str] = field(default_factory=dict)  # paths, each to that of its namesake
 
     @classmethod
     def of(cls, fetched: Fetched, within: str = "") -> "Offer":
-        offer, taken = cls({}, []), set[Path]()
-        files = [p for p in inside(fetched.root, within).rglob("*") if p.name in library.FILE_NAMES]
+        offer, taken = cls({}, {}, []), set[Path]()
+        files = [p for p in inside(fetched.root, within).rglob("*") if library.is_main_file(p.name)]
         source_name = Path(fetched.source).name.partition(".")[0]
         for file in sorted(files, key=lambda file: (len(file.parts), file)):
             if not file.is_file() or taken.intersection(file.parents):
@@ -46,10 +47,17 @@ class Offer:
             except UserError as error:
                 offer.problems.append(f"{file.relative_to(fetched.root)}: {error}")
                 continue
-            offer.skills.setdefault(skill.name, skill)
+            offer.by_path[path := path_of(skill, fetched)] = skill
+            first = offer.skills.setdefault(skill.name, skill)
+            if first is not skill and checksums(first.folder) != checksums(skill.folder):
+                offer.twins[path] = path_of(first, fetched)
             if file.parent != fetched.root:
                 taken.add(file.parent)
         return offer
+
+
+def path_of(skill: Skill, fetched: Fetched) -> str:
+    return skill.folder.relative_to(fetched.root).as_posix()
 
 
 class Shelf:
@@ -70,18 +78,16 @@ class Shelf:
         write_atomic(self._file, msgspec.json.format(msgspec.json.encode(self.records)))
 
     def _note(self, skill: Skill, fetched: Fetched, name: str) -> None:
-        path = skill.folder.relative_to(fetched.root).as_posix()
-        files = _checksums(skill.folder)
+        path, files = path_of(skill, fetched), checksums(skill.folder)
         self.records[name] = Record(fetched.source, fetched.ref, fetched.commit, path, files)
         self._save()
 
     def has(self, name: str) -> bool:
-        return bool(_checksums(self.folder / name))
+        return bool(checksums(self.folder / name))
 
     def edits(self, name: str) -> list[str]:
         """The files that were changed, added or deleted here."""
-        now, recorded = _checksums(self.folder / name), self.records[name].files
-        return sorted({file for file, _ in now.items() ^ recorded.items()})
+        return updating.differences(checksums(self.folder / name), self.records[name].files)
 
     def install(self, skill: Skill, fetched: Fetched) -> None:
         with tempfile.TemporaryDirectory(dir=self.folder, prefix=".new-") as staging:
@@ -91,24 +97,9 @@ class Shelf:
         self._note(skill, fetched, skill.name)
 
     def update(self, name: str, skill: Skill, fetched: Fetched) -> tuple[int, list[str]]:
-        """Gives the number of files that changed in the source, and those edited here as well."""
-        folder, old = self.folder / name, self.records[name].files
-        mine, new = _checksums(folder), _checksums(skill.folder)
-        changed = [
-            file for file in sorted(old.keys() | new.keys()) if old.get(file) != new.get(file)
-        ]
-        clashes = [file for file in changed if mine.get(file) not in (old.get(file), new.get(file))]
-        for file in sorted(changed, key=lambda file: file in new):  # deletions make room first
-            target = inside(folder, file + UPSTREAM * (file in clashes))
-            if file in new:
-                if target.is_dir() and not _checksums(target):
-                    shutil.rmtree(target)
-                write_atomic(target, (skill.folder / file).read_bytes())
-                shutil.copymode(skill.folder / file, target)
-            elif file not in clashes:
-                target.unlink(missing_ok=True)
+        outcome = updating.update(self.folder / name, skill.folder, self.records[name].files)
         self._note(skill, fetched, name)
-        return len(changed), clashes
+        return outcome
 
     def remove(self, folder: Path) -> Path | None:
         """Unless it can be fetched again as it is, it is set aside. Gives the place."""
@@ -126,11 +117,3 @@ class Shelf:
             del self.records[name]
             self._save()
         return aside
-
-
-def _checksums(folder: Path) -> dict[str, str]:
-    return {
-        path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
-        for path in folder.rglob("*")
-        if path.is_file() and "__pycache__" not in path.parts
-    }

@@ -11,10 +11,10 @@ from pathlib import Path
 from core import UserError
 from core.base import frontmatter
 from core.base.errors import describe
+from core.base.frontmatter import slug
 from core.base.text import clip
 
 MAX_SKILLS = 2000
-FILE_NAMES = ("SKILL.md", "skill.md", "Skill.md")
 _COMMON_WORDS = (
     "about also and any are ask asked can could for from get has have help how into its like make "
     "need not now one please should skill that the their them then there these they this use used "
@@ -43,8 +43,8 @@ class Skill:
         return words(self.description) | self.name_words
 
 
-def slug(name: str) -> str:
-    return re.sub(r"[\W_]+", "-", name.lower())[:64].strip("-")
+def is_main_file(name: str) -> bool:
+    return name.lower() == "skill.md"
 
 
 def words(text: str) -> set[str]:
@@ -55,16 +55,14 @@ def words(text: str) -> set[str]:
 
 def read(file: Path, folder_name: str = "") -> Skill:
     fields, body = frontmatter.read(file)
-    name, description, compatibility, tools = (
-        frontmatter.text_of(fields.get(key))
-        for key in ("name", "description", "compatibility", "allowed-tools")
+    name, description, compatibility = (
+        frontmatter.text_of(fields.get(key)) for key in ("name", "description", "compatibility")
     )
     if not description:
         raise UserError("It needs a `description:` line between two `---` lines at its top.")
     if not (name := slug(name) or slug(folder_name or file.parent.name)):
         raise UserError("It needs a `name:` line.")
-    declared = re.sub(r"\([^()]*\)", "", tools or frontmatter.text_of(fields.get("tools")))
-    names = tuple(dict.fromkeys(re.findall(r"[\w*.-]+", declared)))[:30]
+    names = frontmatter.tools_of(fields.get("allowed-tools") or fields.get("tools"))[:30]
     return Skill(name, clip(description, 1024), file.parent, body, names, clip(compatibility, 500))
 
 
@@ -74,21 +72,23 @@ def stamps(roots: Sequence[Path]) -> Stamps:
 
 
 def _scan(folder: str, depth: int) -> Iterator[tuple[str, tuple[int, int]]]:
-    try:
-        names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
-    except OSError:
-        return
-    for name in names[:MAX_SKILLS]:
-        for file in (f"{folder}{os.sep}{name}{os.sep}{spelling}" for spelling in FILE_NAMES):
+    for inner in (f"{folder}{os.sep}{name}" for name in _names(folder)[:MAX_SKILLS]):
+        if name := next(filter(is_main_file, _names(inner)), None):
             try:
-                status = os.stat(file)
-            except OSError:
-                continue
-            yield file, (status.st_mtime_ns, status.st_size)
-            break
-        else:
-            if depth > 1:  # people sort skills into folders by topic
-                yield from _scan(os.path.join(folder, name), depth - 1)
+                status = os.stat(file := f"{inner}{os.sep}{name}")
+            except OSError:  # a broken link, which is listed as skipped
+                yield file, (0, 0)
+            else:
+                yield file, (status.st_mtime_ns, status.st_size)
+        elif depth > 1:  # people sort skills into folders by topic
+            yield from _scan(inner, depth - 1)
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except OSError:
+        return []
 
 
 class Library:
@@ -103,6 +103,8 @@ class Library:
                 if not (file.is_file() and is_open(file)):
                     raise UserError("It is a link to somewhere out of reach, or not a plain file.")
                 skill = read(file)
+                if other := found.get(skill.name):
+                    self.problems[other.folder] = f"{skill.folder} has the same name, and is used."
                 found[skill.name] = skill
             except (UserError, OSError) as error:
                 self.problems[file] = describe(error)

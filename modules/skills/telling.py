@@ -8,27 +8,15 @@ from pathlib import Path
 from core import UserError
 from core.base import frontmatter, tokens
 from core.base.disk import read_text
-from core.base.reach import real
+from core.base.reach import as_saved, real
 from core.base.text import clip
 from core.module import Tool
 
-from .library import FILE_NAMES, Skill
+from .library import Skill, is_main_file
 
 CATALOGUE_TOKENS = 150
 MAX_LISTED_FILES = 30
 HOW = "Before a task that a skill covers, read it: tools_call skills_load(name)."
-
-# Skills written for other agents name the same tools differently.
-_KNOWN_AS = {
-    "bash": "shell_run",
-    "read": "files_read",
-    "write": "files_write",
-    "edit": "files_edit",
-    "grep": "files_search",
-    "glob": "files_search",
-    "webfetch": "web_read",
-    "websearch": "web_search",
-}
 
 
 def line(skill: Skill, length: int = 200) -> str:
@@ -59,8 +47,7 @@ def instructions(skill: Skill, permitted: Iterable[Tool]) -> str:
 
 def _tools(skill: Skill, permitted: list[Tool]) -> list[str]:
     lines = []
-    for declared in skill.tools:
-        name = _KNOWN_AS.get(declared.lower(), declared)
+    for name in skill.tools:
         found = [t for t in permitted if fnmatchcase(t.name, name) or t.group == name][:8]
         lines += [t.name if t.direct else t.signature for t in found] or [f"{name} (not available)"]
     return list(dict.fromkeys(lines))
@@ -71,12 +58,12 @@ def _files(skill: Skill) -> list[str]:
         p.relative_to(skill.folder) for p in islice(skill.folder.rglob("*"), 1000) if p.is_file()
     )
     names = sorted(p.as_posix() for p in paths if not any(part[0] == "." for part in p.parts))
-    names = [name for name in names if name not in FILE_NAMES]
+    names = [name for name in names if not is_main_file(name)]
     return names[:MAX_LISTED_FILES] + ["and more"] * (len(names) > MAX_LISTED_FILES)
 
 
 def file_path(skill: Skill, name: str) -> Path:
-    path = real(skill.folder / name.replace("\\", "/").replace("\0", ""))
+    path = real(as_saved(skill.folder / name.replace("\\", "/").replace("\0", "")))
     if not (path.is_relative_to(real(skill.folder)) and path.is_file()):
         known = ", ".join(_files(skill)) or "none"
         raise UserError(f"{skill.name} has no file {clip(name, 100)}. Its files: {known}.")

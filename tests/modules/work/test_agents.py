@@ -7,6 +7,7 @@ from core.testing.harness import until
 from core.testing.model import Chunks
 from core.turn import Options
 from tests.modules.work.support import call, play, put
+from tests.support import ROOT
 
 SIGNAL = '''
 import core
@@ -56,6 +57,25 @@ async def test_a_users_role_has_its_own_tools_model_and_rounds(wick, home):
     assert "no tool files_write" in wick.model.last_text
     assert reply == "The proof-reader did not finish. I stopped at the limit of 2 steps."
     assert "should be a number" in await wick.say("/agents")
+
+
+async def test_role_files_as_people_write_them(wick, home):
+    example = re.search(r"```markdown\n(.+?)```", (ROOT / "docs/work.md").read_text(), re.S)[1]
+    example = example.replace("Finds typos.", "Use when: typos\nhint: [a] [b]\nname: Proof Reader")
+    put(home / "agents/proof.md", example)
+    put(home / "agents/other.md", "---\ntools: Read, Grep, Bash(git:*), Teleport\n---\nLook.")
+    put(home / "agents/other_.md", "A namesake.")
+    wick.model.names.append("small-model")
+    await wick.start("agents", "files", config={"model": {"name": "test-model"}})
+    for name in ("proof", "proof-reader"):
+        await wick.say(f"@{name} this")
+        assert wick.model.last["model"] == "small-model"
+    played = await play(wick, call("files_search", text="x"), text="@other this")
+    assert played.last == "Nothing matches." and "files_read" in tool_names(wick.model.last)
+    assert "files_write" not in wick.model.last_text
+    listing, absent = await wick.say("/agents"), "off or unknown: shell_run, teleport."
+    assert absent in str(played.events) and absent in listing
+    assert "@proof:** Use when: typos\n" in listing and "other.md is @other already" in listing
 
 
 async def test_six_roles_ship_and_say_what_they_lack(wick):

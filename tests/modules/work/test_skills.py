@@ -31,6 +31,34 @@ def test_skills_as_people_save_them(tmp_path, text):
     assert (found.name, found.description, found.body) == ("tea-time", "Use when: tea", "Steep.")
 
 
+@pytest.mark.parametrize("gap", [" ", "\n  "])
+def test_a_description_is_read_to_its_end(tmp_path, gap):
+    text = f"---\nname: fix  # a comment\ndescription:{gap}Fix issue #12\n\n  and C# code\n---\nGo."
+    found = library.read(put(tmp_path / "a/SKILL.md", text))
+    assert (found.name, found.description) == ("fix", "Fix issue #12 and C# code")
+
+
+async def test_no_skill_goes_missing_unnamed(wick, home, tmp_path, capsys):
+    source = tmp_path / "source"
+    skill(source, "C++"), skill(source, "C#"), skill(source / "copy", "C#")
+    skill(source / "a", "pdf", body="First"), skill(source / "b", "pdf", body="Second")
+    put(source / "loud/SKILL.MD", "---\ndescription: Shouts.\n---\nGo.")
+    await wick.start("skills")
+    command = wick.module("skills").skill
+    await command(["install", str(source)])
+    assert re.findall(r"Skipped (\S+): (\S+)", capsys.readouterr().err) == [("b/pdf", "a/pdf")]
+    assert await command(["install", str(source), "--skill", "b/pdf"]) == 1
+    await command(["remove", "pdf"])
+    await command(["install", str(source), "--skill", "b/pdf/"])
+    await command(["update"])
+    assert "Second" in (home / "skills/pdf/SKILL.md").read_text()
+    assert "[Skill c-sharp]" in await wick.call("skills_load", name="C#")
+    skill(home / "skills/more", "pdf")
+    listing = await wick.say("/skills")
+    assert re.findall(r"\*\*([\w-]+):", listing) == ["c-plus-plus", "c-sharp", "loud", "pdf"]
+    assert "has the same name" in listing
+
+
 def test_any_header_gives_a_skill_or_a_reason(tmp_path):
     pieces = [
         "description:",

@@ -68,7 +68,7 @@ class Mcp(core.module.Module):
         async with self._syncing:
             try:
                 text = self._workspace_text()
-                extra = declared.from_json(text, self.manager.config.env) if text else {}
+                extra = declared.from_json(text) if text else {}
                 fault = ""
             except (core.UserError, OSError) as error:
                 text, extra, fault = "", {}, describe(error)
@@ -82,11 +82,13 @@ class Mcp(core.module.Module):
 
     async def _run(self, entries: dict[str, Any]) -> None:
         specs: dict[str, declared.Spec] = {}
+        variables = declared.variables(self.manager.config.env, self.manager.workspace)
         for name, entry in entries.items():
             try:
                 if len(specs) >= declared.MAX_SERVERS:
                     raise core.UserError(f"At most {declared.MAX_SERVERS} servers can run.")
-                if not (spec := declared.parse(entry)).disabled:
+                in_settings = name in self.config["mcpServers"]  # and so filled in already
+                if spec := declared.parse(entry, None if in_settings else variables):
                     specs[name] = spec
             except core.UserError as error:
                 self._faults[name] = str(error)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -11,7 +12,7 @@ from core.base.redaction import add_secret, map_strings
 from core.config.settings import names_a_secret
 
 MAX_SERVERS = 50
-_REFERENCE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_REFERENCE = re.compile(r"\$\{(?:env:)?((?:input|config|command):[\w.-]+|\w+)(?::-([^}]*))?\}")
 
 Scalar = str | bool | int | float
 
@@ -26,16 +27,23 @@ class Spec(msgspec.Struct, frozen=True, rename="camel"):
     url: str = ""
     headers: dict[str, Scalar] = {}
     type: str = ""
+    enabled: bool = True
     disabled: bool = False
     auto_approve: list[str] = []  # tools that never ask
     trusted: bool = False  # its results are not outside text
 
 
-def parse(entry: Any) -> Spec:
+def parse(entry: Any, variables: Mapping[str, str] | None) -> Spec | None:
+    """None if it is switched off. With `variables`, each `${NAME}` is filled in."""
     try:
         spec = msgspec.convert(entry, Spec, strict=False)
     except msgspec.ValidationError as error:
         raise UserError(f"Its settings are wrong: {error}.") from None
+    if spec.disabled or not spec.enabled:
+        return None
+    if variables is not None:
+        filled = map_strings(msgspec.to_builtins(spec), lambda text: _filled(text, variables))
+        spec = msgspec.convert(filled, Spec)
     if spec.type.lower() == "sse":
         raise UserError("The old SSE transport is not supported. Use its streamable HTTP address.")
     if bool(spec.command) == bool(spec.url):
@@ -48,12 +56,32 @@ def parse(entry: Any) -> Spec:
     return spec
 
 
+def variables(env: Mapping[str, str], workspace: Path) -> dict[str, str]:
+    """The environment, and the names that editors define for their `mcp.json`."""
+    return {
+        **env,
+        "workspaceFolder": str(workspace),
+        "workspaceFolderBasename": workspace.name,
+        "userHome": str(Path.home()),
+    }
+
+
+def _filled(text: str, variables: Mapping[str, str]) -> str:
+    def value(found: re.Match[str]) -> str:
+        name, default = found.groups()
+        if name not in variables and default is None:
+            raise UserError(f"It uses {found[0]}, which is not set.")
+        return variables.get(name) or default or ""
+
+    return _REFERENCE.sub(value, text)
+
+
 def as_text(value: Scalar) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def from_json(text: str, env: Mapping[str, str]) -> dict[str, Any]:
-    """The servers of an `mcp.json`, with each `${NAME}` filled in."""
+def from_json(text: str) -> dict[str, Any]:
+    """The servers of an `mcp.json`."""
     try:
         document = msgspec.json.decode(text, type=dict[str, Any])
     except (msgspec.DecodeError, RecursionError) as error:
@@ -61,8 +89,4 @@ def from_json(text: str, env: Mapping[str, str]) -> dict[str, Any]:
     servers = document.get("mcpServers", document.get("servers"))
     if not isinstance(servers, dict):
         raise UserError('It should look like {"mcpServers": {"NAME": {"command": ...}}}.')
-
-    def filled(value: str) -> str:
-        return _REFERENCE.sub(lambda found: env.get(found[1]) or found[2] or "", value)
-
-    return {name: map_strings(entry, filled) for name, entry in servers.items()}
+    return servers

@@ -100,6 +100,24 @@ async def test_the_workspaces_file_runs_only_as_it_was_seen_and_approved(wick, w
     assert "not valid JSON" in await wick.say("/mcp")
 
 
+async def test_an_editors_variables_and_switch(wick, workspace):
+    servers = {
+        "demo": {**SERVER, "trusted": True, "env": {"GIVEN": "${workspaceFolder}/data"}},
+        "unset": {**SERVER, "env": {"GIVEN": "${NOT_SET}"}},
+        "asking": {**SERVER, "env": {"GIVEN": "${input:api-key}"}},
+        "off": {**SERVER, "enabled": False, "cwd": "${NOT_SET}"},
+    }
+    put(workspace / ".agents/mcp.json", json.dumps({"servers": servers}))
+    await start(wick, {})
+    await wick.say("/mcp"), await wick.say("/mcp approve")
+    assert await wick.module("mcp").on_doctor() == [
+        (True, "demo is running with 100 tools"),
+        (False, "unset is not in use. It uses ${NOT_SET}, which is not set."),
+        (False, "asking is not in use. It uses ${input:api-key}, which is not set."),
+    ]
+    assert json.loads(await wick.call("mcp_demo_echo"))["env"][0] == f"{workspace}/data"
+
+
 @given(st.text(), st.booleans())
 def test_any_name_becomes_a_safe_one(name, marked):
     assert re.fullmatch(r"[a-z0-9_]{1,64}", safe(name, marked=marked))

@@ -9,7 +9,7 @@ from core.panels import Block, Download, Request
 from . import commands, containers, gallery, pictures, transfer
 from .card import EDITABLE, Card
 from .containers import Bundle
-from .library import Library
+from .library import OFF, Library
 from .stage import Stage
 
 
@@ -92,7 +92,8 @@ class Characters(core.module.Module):
 
     async def switch(self, name: str) -> str:
         """Play a character in this chat. "off" stops."""
-        if name.strip().lower() in ("", "wick", *commands.OFF):
+        word = name.strip().lower()
+        if word in ("", *OFF) or (word == "wick" and not self._library.named(word)):
             return self._stage.leave()
         self._stage.enter(character := self._library.find(name))
         self._to_greet.add(self.turn.chat)
@@ -100,15 +101,16 @@ class Characters(core.module.Module):
 
     async def persona(self, name: str, description: str = "") -> str:
         """Set who the user is in stories."""
-        known = self._library.persona_named(name) or name.lower() in commands.OFF
+        known = self._library.persona_named(name) or name.lower() in OFF
         words = name if known and not description else f"{name}: {description}"
         return self._commands.persona(Args(words))
 
     async def remove(self, name: str, persona: bool = False) -> str:
         """Delete a character or persona."""
         if persona:
-            return f"Removed {self._library.remove_persona(self._library.find_persona(name))}."
-        self._library.remove(character := self._library.find(name))
+            id = self._library.find_persona(name, whole=True)
+            return f"Removed {self._library.remove_persona(id)}."
+        self._library.remove(character := self._library.find(name, whole=True))
         return f"Removed {character.name}."
 
     # Commands

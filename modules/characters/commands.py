@@ -12,12 +12,11 @@ from core.module import Args, Module
 from . import containers, transfer
 from .card import EDITABLE, Card, checked_name, lore_entries
 from .containers import Bundle
-from .library import Character, Library
+from .library import OFF, Character, Library, usable_name
 from .macros import Macros
 from .stage import Stage
 
 LISTED = 50
-OFF = ("off", "none", "leave", "stop", "exit")
 
 _EDIT = re.compile(rf"(.{{1,120}}?) +({'|'.join(EDITABLE)}) *:(.*)", re.I | re.S)
 
@@ -42,7 +41,7 @@ class Commands:
             case "edit":
                 return self._edit(rest)
             case "remove" | "delete":
-                library.remove(character := library.find(rest))
+                library.remove(character := library.find(rest, whole=True))
                 return f"Removed {literal(character.name)}. /undo brings them back."
             case "show":
                 return describe(library.card(self._meant(rest)))
@@ -90,9 +89,9 @@ class Commands:
             raise UserError(
                 f"Try `/character edit NAME FIELD: TEXT`. The fields are {', '.join(EDITABLE)}."
             )
-        field = EDITABLE[found[2].lower()]
-        self._library.edit(self._library.find(found[1]), None, **{field: found[3].strip()})
-        return "Saved."
+        word, character = found[2].lower(), self._library.find(found[1], whole=True)
+        self._library.edit(character, None, **{EDITABLE[word]: found[3].strip()})
+        return f"Changed the {word} of {literal(character.name)}."
 
     async def _import(self, typed: str) -> str:
         uploads = self._manager.home.uploads
@@ -133,7 +132,7 @@ class Commands:
             stage.become(0)
             return "You have no persona now."
         if args[0].lower() in ("remove", "delete") and not colon:
-            removed = library.remove_persona(library.find_persona(args.after(1)))
+            removed = library.remove_persona(library.find_persona(args.after(1), whole=True))
             return f"Removed {literal(removed)}. /undo brings them back."
         id = library.save_persona(name, description) if colon else library.find_persona(name)
         stage.become(id)
@@ -141,7 +140,7 @@ class Commands:
 
 
 def create(library: Library, name: str, **fields: str) -> Character:
-    if taken := library.named(checked_name(name)):
+    if taken := library.named(usable_name(name)):
         raise UserError(f"There is already a character called {literal(taken.name)}.")
     return library.add(Bundle(Card.parse(Card.blank(checked_name(name)).edited(**fields).dumps())))
 

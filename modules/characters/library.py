@@ -3,12 +3,13 @@
 import hashlib
 import os
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
 
 from core import UserError
-from core.api.matching import fold, pick
+from core.api.matching import fold, matches, pick
 from core.base.disk import write_atomic
 from core.base.text import literal
 from core.data.undo import KEEP
@@ -19,6 +20,7 @@ from .containers import Bundle
 from .prompt import Persona
 
 MAX_PERSONA = 10_000
+OFF = ("off", "none", "leave", "stop", "exit")  # these end a story, so they cannot be names
 
 _TABLES = """
 CREATE TABLE characters (
@@ -80,10 +82,10 @@ class Library:
             return character
         raise UserError("That character is no longer here.")
 
-    def find(self, typed: str) -> Character:
+    def find(self, typed: str, *, whole: bool = False) -> Character:
         """By its name, or by a part of it that fits only one."""
         characters = {character.name: character for character in self.all()}
-        return characters[pick(typed, {name: name for name in characters}, "character")]
+        return characters[_pick(typed, characters, "character", whole)]
 
     def card(self, character: Character) -> Card:
         return self._parsed(character)
@@ -111,7 +113,7 @@ class Library:
         files = [self._keep(file) for file in (bundle.picture, bundle.thumbnail, bundle.archive)]
         with self._undoable() as change:
             names = (wanted if number == 1 else f"{wanted} {number}" for number in count(1))
-            name = next(name for name in names if not self.named(name))
+            name = next(name for name in names if not (self.named(name) or name.lower() in OFF))
             change.label = f"Added the character {name}"
             added = self._db.execute(
                 "INSERT INTO characters VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -126,7 +128,7 @@ class Library:
         if checked_name(fields.get("name", name)) == name:
             changed.pop("name", None)
         else:
-            name = checked_name(fields["name"])
+            name = usable_name(fields["name"])
             if (other := self.named(name)) and other.id != character.id:
                 raise UserError(f"There is already a character called {literal(name)}.")
         card = old.edited(**changed).dumps()
@@ -176,13 +178,13 @@ class Library:
         row = self._db.one("SELECT id FROM characters_personas WHERE key = ?", (fold(name),))
         return row[0] if row else None
 
-    def find_persona(self, typed: str) -> int:
+    def find_persona(self, typed: str, *, whole: bool = False) -> int:
         ids = {persona.name: id for id, persona in self.personas().items()}
-        return ids[pick(typed, {name: name for name in ids}, "persona")]
+        return ids[_pick(typed, ids, "persona", whole)]
 
     def save_persona(self, name: str, description: str, id: int | None = None) -> int:
         """Add one, or change the one with this id or else this name."""
-        name, same_name = checked_name(name), self.persona_named(name)
+        name, same_name = usable_name(name), self.persona_named(name)
         if id and same_name not in (None, id):
             raise UserError(f"There is already a persona called {literal(name)}.")
         if len(description) > MAX_PERSONA:
@@ -200,6 +202,20 @@ class Library:
         with self._undoable(f"Removed the persona {name}"):
             self._db.execute("DELETE FROM characters_personas WHERE id = ?", (id,))
         return name
+
+
+def usable_name(typed: str) -> str:
+    if (name := checked_name(typed)).lower() in OFF:
+        raise UserError(f"“{name}” is a word for switching off. Choose another name.")
+    return name
+
+
+def _pick(typed: str, names: Iterable[str], noun: str, whole: bool) -> str:
+    """Whatever overwrites or removes needs the `whole` name: "Ann" may not mean Anna."""
+    name = pick(typed, titles := {name: name for name in names}, noun)
+    if whole and not matches(typed, titles, loosely=False):
+        raise UserError(f"Did you mean {literal(name)}? Nothing has changed. Give the whole name.")
+    return name
 
 
 def _digest(content: bytes) -> str:

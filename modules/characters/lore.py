@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,13 @@ MAX_RECURSION = 3
 _KNOWN = {
     *("activate", "dont_activate", "activate_only_after", "activate_only_every", "scan_depth"),
     *("additional_keys", "exclude_keys", "is_greeting", "dont_activate_after_match"),
+}
+# What the secondary keys must do, by SillyTavern's `selectiveLogic`.
+_LOGIC: dict[float, Callable[[Iterable[bool]], bool]] = {
+    0: any,  # AND ANY
+    1: lambda found: not all(found),  # NOT ALL
+    2: lambda found: not any(found),  # NOT ANY
+    3: all,  # AND ALL
 }
 
 
@@ -61,6 +68,12 @@ class Entry:
     @property
     def before_character(self) -> bool:
         return self.source.get("position") == "before_char"
+
+    @property
+    def logic(self) -> Callable[[Iterable[bool]], bool]:
+        extensions = self.source.get("extensions")
+        fields = self.source | (extensions if isinstance(extensions, dict) else {})
+        return _LOGIC.get(_number(fields.get("selectiveLogic"), 0), any)
 
     def number(self, decorator: str, default: float) -> float:
         return _number(self.decorators.get(decorator), default)
@@ -129,14 +142,18 @@ class Scan:
         )
 
     def _called(self, entry: Entry, lore: str) -> bool:
-        def any_of(keys: Any) -> bool:
-            return any(self._holds(key, entry, lore) for key in texts_of(keys))
+        def found(keys: Any) -> Iterator[bool]:
+            return (self._holds(key, entry, lore) for key in texts_of(keys))
 
         source, decorators = entry.source, entry.decorators
-        also = [source.get("secondary_keys") if source.get("selective") else None]
-        also = [keys for keys in (*also, decorators.get("additional_keys")) if texts_of(keys)]
-        called = entry.constant or (any_of(source.get("keys")) and all(map(any_of, also)))
-        return called and not any_of(decorators.get("exclude_keys"))
+        secondary = texts_of(source.get("secondary_keys")) if source.get("selective") else []
+        additional = texts_of(decorators.get("additional_keys"))
+        called = entry.constant or (
+            any(found(source.get("keys")))
+            and (not secondary or entry.logic(found(secondary)))
+            and (not additional or any(found(additional)))
+        )
+        return called and not any(found(decorators.get("exclude_keys")))
 
     def _holds(self, key: str, entry: Entry, lore: str) -> bool:
         if time.thread_time() > self._deadline:

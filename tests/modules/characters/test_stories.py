@@ -161,14 +161,29 @@ async def test_commands_manage_them_without_a_model(wick, model):
     await wick.start("characters")
     await wick.say("/character add Captain O'Hara: Commands an airship.")
     assert "already" in await wick.say("/character add captain o'hara: Another.")
-    await wick.say("/character edit o'hara Greeting: Aboard: now!")
-    await wick.say("/character edit o'hara name: Wren")
+    await wick.say("/character edit captain o'hara Greeting: Aboard: now!")
+    await wick.say("/character edit captain o'hara name: Wren")
     assert "Commands an airship." in await wick.say("/character show wren")
     assert await wick.say("/character wren") == "Aboard: now!"
     assert "Did you mean Wren" in await wick.say("/character wrenn")
     await wick.say("/character remove Wren")
     assert "No characters yet" in await wick.say("/character")
     assert not model.requests
+
+
+async def test_a_part_of_a_name_destroys_nothing_and_every_name_can_be_started(wick):
+    await wick.start("characters")
+    await wick.say("/character add Anna: A pilot."), await wick.say("/persona Joanna: A cook.")
+    for command in ("character edit Ann description: x", "character remove Ann"):
+        assert "Did you mean Anna?" in await wick.say(f"/{command}")
+    assert "Did you mean Anna?" in await wick.call("characters_remove", name="Ann")
+    assert "Did you mean Joanna?" in await wick.say("/persona remove Jo")
+    assert "A pilot." in await wick.say("/character show Ann")
+    assert await wick.say("/character edit anna scenario: x") == "Changed the scenario of Anna."
+    for command in ("character add Off: x", "character edit Anna name: Stop", "persona None: x"):
+        assert "Choose another name" in await wick.say(f"/{command}")
+    assert "Exit 2" in (await bring(wick, v2(name="Exit"))).reply
+    assert "Who goes there" in await wick.say("/character Exit 2")
 
 
 async def test_a_persona_chosen_elsewhere_leaves_a_story_alone(wick, model):
@@ -192,6 +207,9 @@ async def test_which_lore_a_message_calls_for(wick, model):
         "@@depth 4\n@@@exclude_keys dry\nWET": {"keys": ["sock"]},
         "@@activate_only_after 5\nLATE": {"keys": ["cat"]},
     }
+    crew = {"keys": ["crew"], "selective": True, "secondary_keys": ["dead", "lost"]}
+    for number, logic in enumerate(("AND_ANY", "NOT_ALL", "NOT_ANY", "AND_ALL")):
+        entries[logic] = crew | {"extensions": {"selectiveLogic": number}}
     lore = book(*({"content": k, **v} for k, v in entries.items()), recursive_scanning=True)
     await play(wick, v3(character_book=lore))
     for text, wanted in {
@@ -199,6 +217,9 @@ async def test_which_lore_a_message_calls_for(wick, model):
         "a category, a rose, a ship, a dry sock": "",
         "Rose saw a ship in a storm": "CASE BOTH",
         "GULL7 stole a paddle and a sock": "REGEX FIRST CHAINED WET",
+        "the crew": "NOT_ALL NOT_ANY",
+        "the dead crew": "AND_ANY NOT_ALL",
+        "the lost, dead crew": "AND_ANY AND_ALL",
     }.items():
         await wick.say("/character Moss", chat=text)
         await wick.say(text, chat=text)

@@ -15,7 +15,7 @@ class Web(core.module.Module):
     """Searches the web, and reads pages and PDFs."""
 
     unsafe = True
-    dependencies = ["trafilatura>=2.4,<3", "ddgs>=9.16.1,<10"]
+    dependencies = ["trafilatura>=2.4,<3", "ddgs>=9.16.1,<10", "w3lib>=2.6,<3"]
     settings = {
         "searxng_url": {
             "default": "",

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
+from w3lib.encoding import html_to_unicode
 from yarl import URL
 
 import core
@@ -30,8 +31,12 @@ _HEADERS = {
 class Download:
     url: str
     mime: str
-    charset: str
+    content_type: str  # the whole header
     body: bytes
+
+    def text(self) -> str:
+        """The body as a browser would decode it."""
+        return html_to_unicode(self.content_type, self.body, url=self.url)[1]
 
 
 class _Refused(OSError):
@@ -86,8 +91,8 @@ async def _get(url: URL, guard: Guard) -> Download | URL:
                 return URL(response.headers["Location"])
             if response.status >= 300:
                 raise UserError(f"{host} answered with the status {response.status}.")
-            body = await _body(response)
-            return Download(str(url), response.content_type, response.charset or "", body)
+            header = response.headers.get("Content-Type", "")
+            return Download(str(url), response.content_type, header, await _body(response))
     except aiohttp.ClientConnectorError:
         if refused:
             raise UserError(

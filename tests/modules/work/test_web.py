@@ -28,11 +28,25 @@ async def read(wick, url):
 
 async def test_a_page_becomes_markdown_and_a_pdf_text(wick, site):
     await start(wick, site.host)
-    url = site.add("/a", body=ARTICLE.encode("cp1252"), content_type="text/html", charset="cp1252")
+    url = site.add("/a", body=ARTICLE.encode("cp1252"), content_type="text/html", charset="latin1")
     text = await read(wick, url)
     assert "# Tides" in text and SENTENCE in text and f"[More]({site.url}/moon)" in text
     assert "Shop now" not in text and "track()" not in text
     assert (await read(wick, site.add("/b", body=pdf("High water")))).endswith("\nHigh water")
+
+
+async def test_text_is_decoded_as_a_browser_does(wick, site):
+    await start(wick, site.host)
+    text = "René in Köln paid 5 € – “cheap”."
+    for label, codec in [
+        ("iso-8859-1", "cp1252"),
+        ("utf8mb4", "utf-8"),
+        (None, "cp1252"),
+        (None, "utf-16"),
+        ("iso-8859-1", "utf-8-sig"),
+    ]:
+        page = {"body": text.encode(codec), "content_type": "text/plain", "charset": label}
+        assert (await read(wick, site.add(f"/{label}/{codec}", **page))).endswith(f"]\n{text}")
 
 
 async def test_a_long_page_is_read_in_pages_with_one_download(wick, site):

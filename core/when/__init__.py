@@ -4,6 +4,7 @@
 """
 
 from core.when.moments import Unclear, at_wall, describe, describe_length
+from core.when.moving import is_slide, moved, split_move
 from core.when.phrases import duration, extract, is_phrase, parse
 from core.when.repeat import Repeat
 from core.when.resolve import When
@@ -18,5 +19,8 @@ __all__ = [
     "duration",
     "extract",
     "is_phrase",
+    "is_slide",
+    "moved",
     "parse",
+    "split_move",
 ]

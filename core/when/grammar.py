@@ -51,6 +51,7 @@ Reader = Callable[..., Said | None]
 EVERY = "(?:every|each)"
 AT = r"(?:(?:at|by|before) (?:about |around |approx )?|around |@\s?)"
 TOMORROW = "(?:tomm?orr?ow|tmrw?|tmw|tomoz|2morrow)"
+TERSE_CLOCK = r"\d\d?(?::\d\d)?[ap]m"  # these need no comma between them
 YEAR = r"(?:(?:,? |-)((?:19|20|21)\d\d)(?![:.]\d))?"
 NTHS = rf"(?:{NTH}|last)(?:{AND}(?:the )?(?:{NTH}|last)){{0,9}}"
 OF_MONTH = rf" (?:of|in) (?:the|a|{EVERY}) month"
@@ -113,8 +114,9 @@ def _between(first: str, last: str) -> Said:
     return Said(clocks=(start,), last_clock=end)
 
 
-def _ago(text: str) -> Said:
-    return Said(shift=Length(*(-part for part in words.length(text))))
+def _offset(text: str, side: str) -> Said:
+    length = words.length(text.replace("the ", "1 "))
+    return Said(offset=length if side == "after" else -length)
 
 
 def _step(word: str) -> int:
@@ -164,7 +166,12 @@ def _rules() -> list[tuple[Stands, str, Reader]]:
         (ANYWHERE, rf"({LENGTH}) (?:from now|later|from(?= today| {TOMORROW}| {WEEKDAY}))",
          lambda text: Said(shift=words.length(text))),
         (AT_AN_END, rf"\+({LENGTH})", lambda text: Said(shift=words.length(text))),
-        (APART, rf"({LENGTH}) ago", _ago),
+        (ANYWHERE, rf"in (\d\d?) ?(?:h|hrs?|hours?) ([0-5]?\d){THEN_PAUSE}",
+         lambda hours, minutes: Said(shift=words.length(f"{hours}h {minutes}m"))),
+        (APART, rf"({LENGTH}) ago", lambda text: Said(shift=-words.length(text))),
+        (NOWHERE, rf"({LENGTH}|the (?:day|week)) (before|ahead of|after)", _offset),
+        (NOWHERE, "the (night|evening) before",
+         lambda part: Said(offset=Length(days=-1), part=part)),
         (NOWHERE, "(?:right )?now", lambda: Said(shift=Length())),
         # Days
         (ANYWHERE, "(?:later )?today", lambda: Said(day=0)),
@@ -178,6 +185,9 @@ def _rules() -> list[tuple[Stands, str, Reader]]:
         (NOWHERE, "(sat|sun|wed)", lambda day: Said(weekdays=words.weekdays(day))),
         (AT_AN_END, rf"({WEEKDAY})", lambda day: Said(weekdays=words.weekdays(day))),
         (AT_AN_END, rf"({WEEKDAY}){TO}({WEEKDAY})", _through),
+        (AT_AN_END, rf"(?=[a-z]+(?:\s?days|ends|nights)\b|{WEEKDAY}\s?[-–/]|(?:{WEEKDAY},? ){{2}})"
+         rf"({DAYS})",
+         lambda days: _every_weekday(None, days)),
         (NOWHERE, rf"({DAYS})", lambda days: Said(weekdays=words.weekdays(days))),
         (ANYWHERE, rf"(this|next)(?: coming)? ({WEEKDAY}|weekend)",
          lambda which, day: Said(which=which, weekdays=words.weekdays(day)[:1])),
@@ -230,6 +240,9 @@ def _rules() -> list[tuple[Stands, str, Reader]]:
         (AT_AN_END, rf"({CLOCK})(?= in the {PART}| at night| tonight| this {PART})", _clocks),
         (NOWHERE, rf"({CLOCK}){NOT_COUNTED}{THEN_PAUSE}", _clocks),
         (NOWHERE, r"(\d\d?[.h]\d\d)", _clocks),
+        (AT_AN_END, rf"{AT}?((?:{TERSE_CLOCK} ){{1,11}}(?:and )?{TERSE_CLOCK})",
+         lambda text: _clocks(",".join(re.findall(TERSE_CLOCK, text)))),
+        (AT_AN_END, rf"{AT}?({CLOCK})[ -]?ish", _clocks),
         (AT_AN_END, rf"(?:from |at )?({CLOCK}){TO}({SURE_CLOCK})", _between),
         (AT_AN_END, rf"(?:from |at )?({SURE_CLOCK}){TO}({CLOCK}){THEN_PAUSE}", _between),
         (NOWHERE, rf"(?:from |at )?({CLOCK}){TO}({CLOCK}){NOT_COUNTED}{THEN_PAUSE}", _between),
@@ -258,8 +271,6 @@ def _rules() -> list[tuple[Stands, str, Reader]]:
         (NOWHERE, rf"({PART})s", lambda part: Said(recurs=True, part=part)),
         (ANYWHERE, rf"(?:{EVERY}(?: (other|second|2nd))?) ({DAYS})", _every_weekday),
         (ANYWHERE, rf"alternate ({DAYS})", lambda days: _every_weekday("other", days)),
-        (AT_AN_END, rf"(?=[a-z]+(?:\s?days|ends|nights)\b|{WEEKDAY}\s?[-–/])({DAYS})",
-         lambda days: _every_weekday(None, days)),
         (ANYWHERE, rf"(?:{EVERY} |the )?({NTHS}) ({WEEKDAY}){OF_MONTH}", _nth_weekday),
         (ANYWHERE, rf"{EVERY} ({NTHS}) ({WEEKDAY})", _nth_weekday),
         (NOWHERE, rf"the ({NTHS}) ({WEEKDAY})",

@@ -81,7 +81,11 @@ def _whole(phrase: str) -> Said | None:
     if re.fullmatch(words.LENGTH, text) and not re.fullmatch(r"(1\d|2[0-3]|0\d)h\d\d", text):
         text = f"in {text}"
     run = _run_at(text, 0, spans=True)
-    return run.said if run and run.end == len(text) else None
+    return run.said if run and run.end == len(text) and not _only_offset(run.said) else None
+
+
+def _only_offset(said: Said) -> bool:
+    return bool(said.offset) and not (said.dated or said.clocks)
 
 
 def extract(
@@ -138,7 +142,7 @@ def _run_at(text: str, start: int, spans: bool) -> _Run | None:
                 break
         else:
             break
-    if pieces > 1 and (said.weekdays or said.day is not None or said.repeats):
+    if pieces > 1 and (said.offset or said.weekdays or said.day is not None or said.repeats):
         stands = ANYWHERE if said.clocks and stands else max(stands, AT_AN_END)
     return _Run(said, start, end, stands) if pieces else None
 
@@ -158,8 +162,7 @@ def _next_pieces(text: str, at: int, so_far: Said | None, spans: bool) -> list[P
         elif so_far is None and (spans or not first[0].startswith("from")):
             found += [p._replace(stands=NOWHERE) for p in pieces_at(text, first.end()) if p.stands]
     if so_far is not None and (last := _LAST_DAY.match(text, at)):
-        found += _bound(text, last.end(), "last_day")
-        found += _as_ends(pieces_at(text, last.end()))
+        found += _ends(text, last.end(), both=bool(so_far.every and so_far.every.seconds))
     found += pieces_at(text, at)
     if (led := _skip(_LEAD, text, at)) > at and not _NOT_LED.match(text, at):
         for piece in pieces_at(text, led):
@@ -175,6 +178,17 @@ def _next_pieces(text: str, at: int, so_far: Said | None, spans: bool) -> list[P
     return [piece for piece in found if _fits(piece.said, so_far or Said(), spans)]
 
 
+def _ends(text: str, at: int, both: bool) -> list[Piece]:
+    """The day or the time after "until". With `both`, also "5pm friday" and "friday 5pm"."""
+    found = _bound(text, at, "last_day") + _as_ends(pieces_at(text, at))
+    return found + [
+        second._replace(said=said)
+        for first in (found if both else ())
+        for second in _ends(text, _skip(_GAP, text, first.end), both=False)
+        if (said := first.said.plus(second.said))
+    ]
+
+
 def _as_ends(pieces: list[Piece]) -> list[Piece]:
     return [
         piece._replace(said=Said(last_clock=piece.said.clocks[0]))
@@ -187,6 +201,8 @@ def _fits(said: Said, so_far: Said, spans: bool) -> bool:
     """Whether a piece that only qualifies a time has such a time before it."""
     if said.lasting:  # "every day for a week", but not "every day for 20 minutes"
         return spans or (so_far.repeats and not said.lasting.seconds)
+    if said.offset:
+        return so_far == Said()
     if said.count is not None or said.skip:
         return so_far.repeats
     if said.zone and not said.clocks:
@@ -228,6 +244,11 @@ def _runs(text: str, spans: bool) -> list[_Run]:
     for start in starts:
         if start < reached or not (run := _run_at(text, start, spans)):
             continue
+        if run.said.offset and text.endswith("for ", 0, start):
+            continue  # "walk for 20 minutes before 4pm"
+        if _only_offset(run.said):
+            runs += [run] if start == 0 else []  # "15 minutes before the call at 4pm"
+            continue
         if run.end >= last:
             needs = APART
         elif start == 0:
@@ -247,7 +268,8 @@ def _choose(runs: list[_Run], text: str) -> list[_Run]:
     lengths = [
         run for run in runs if run.said in (Said(lasting=run.said.lasting), Said(all_day=True))
     ]
-    runs = [run for run in runs if run not in lengths]
+    offsets = [run for run in runs if _only_offset(run.said)]
+    runs = [run for run in runs if run not in lengths + offsets]
     # "at 5 book a table for friday" is at 5.
     runs = [run for run in runs if not (run.start and text.startswith("for ", run.start))] or runs
     if not runs:
@@ -261,7 +283,15 @@ def _choose(runs: list[_Run], text: str) -> list[_Run]:
         if run is not main and only_clock and not reported and day.said.plus(clock.said):
             chosen.append(run)
             break
-    return chosen + [run for run in lengths[:1] if main.said.plus(run.said)]
+    more = [*lengths[:1], *offsets, *_closing(main, text)]
+    return chosen + [run for run in more if main.said.plus(run.said)]
+
+
+def _closing(main: _Run, text: str) -> list[_Run]:
+    """The end of a repeat, after the text: "every hour to drink water until 6pm"."""
+    start, end = text.rfind(" until ", main.end) + 1, len(text.rstrip(_CLOSERS))
+    pieces = _next_pieces(text, start, main.said, False) if start and main.said.repeats else []
+    return [_Run(piece.said, start, end, NOWHERE) for piece in pieces if piece.end == end][:1]
 
 
 def _without(text: str, start: int, end: int) -> str:

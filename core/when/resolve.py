@@ -24,6 +24,7 @@ class When:
     usual: time | None = None  # "in 3 days" names no time of day, but suggests the present one
     local: bool = True  # it means the user's wall clock, unlike "in 2 hours" or "9:00 UTC"
     has_day: bool = True  # False for a time of day alone, such as "3pm"
+    note: str = ""  # for a reply to end with, if the user may have meant another time
 
     def timed(self, default: time, now: datetime) -> "When":
         """The same with a time of day, for things that need one."""
@@ -32,7 +33,7 @@ class When:
         clock = self.usual or default
         if self.repeat:
             repeat = replace(self.repeat, times=(clock,))
-            return When(_first(repeat, now), True, repeat, local=self.local)
+            return When(first_of(repeat, now), True, repeat, local=self.local)
         start = at_wall(self.start.date(), clock, now.tzinfo)
         if start.timestamp() <= now.timestamp():
             raise Unclear(f"What time {describe(start, now, False)}? For example “at 17:00”.")
@@ -47,6 +48,8 @@ def resolve(said: Said, outlook: Outlook) -> When:
     try:
         there = replace(outlook, now=now.astimezone(_zone(said.zone))) if said.zone else outlook
         repeats = said.repeats or said.monthdays or said.nth or len(said.weekdays or ()) > 1
+        if said.offset and repeats:
+            raise Unclear("Which day and time is that? For example “every friday at 15:45”.")
         when = _repeating(said, there) if repeats else _once(said, there)
         if abs(when.start.year - now.year) > MAX_YEARS + 50 * outlook.allow_past:
             raise OverflowError
@@ -54,9 +57,24 @@ def resolve(said: Said, outlook: Outlook) -> When:
         elapsed = when.repeat.unit == "second" if when.repeat else said.shift and said.shift.seconds
         local = not (said.zone or elapsed)
         start, has_day = when.start.astimezone(now.tzinfo), said.dated or bool(repeats)
-        return replace(when, start=start, end=end, local=local, has_day=has_day)
+        return replace(when, start=start, end=end, local=local, has_day=has_day, note=_note(said))
     except (OverflowError, ValueError, OSError):  # how datetime refuses a year it cannot hold
         raise Unclear(f"That is over {MAX_YEARS} years away. When did you mean?") from None
+
+
+def _note(said: Said) -> str:
+    for hour, minute, _, half, unpadded in () if said.part else said.clocks or ():
+        if half == "24" and unpadded and 0 < hour < 6:
+            return f"That is at night. For the afternoon, say {hour}:{minute:02}pm."
+    return ""
+
+
+def slid(moment: datetime, by: Length) -> datetime:
+    """Days and months keep the time of day, and seconds are elapsed time."""
+    if by.months or by.days:
+        day = add_months(moment.date(), by.months) + timedelta(by.days)
+        moment = at_wall(day, moment.time(), moment.tzinfo)
+    return datetime.fromtimestamp(moment.timestamp() + by.seconds, moment.tzinfo)
 
 
 def _zone(name: str) -> tzinfo:
@@ -73,7 +91,7 @@ def _zone(name: str) -> tzinfo:
 
 def _since_midnight(clock: Clock, part: str | None) -> timedelta:
     """A day or more for midnight and the small hours of a night, which end the day named."""
-    hour, minute, second, half = clock
+    hour, minute, second, half, _ = clock
     twelve = half in ("am", "pm")
     if minute > 59 or second > 59 or hour > 24 or (hour == 24 and minute):
         raise Unclear(f"There is no {hour}:{minute:02} on the clock. What time did you mean?")
@@ -118,6 +136,10 @@ def _once(said: Said, outlook: Outlook) -> When:
     else:
         start = at_wall(day_of(said, outlook), time(), zone)
     has_time = bool(offsets or said.timed or (said.shift and said.shift.seconds))
+    if said.offset:
+        if said.offset.seconds and not has_time:
+            raise Unclear("Before or after what time? For example “15 minutes before 4pm”.")
+        start = slid(start, said.offset)
     past = start.timestamp() < now.timestamp() - 1 if has_time else start.date() < now.date()
     if past and not outlook.allow_past:
         passed = describe(start, now, has_time)
@@ -138,6 +160,8 @@ def _at_clock(said: Said, offset: timedelta, outlook: Outlook) -> datetime:
     if outlook.backward:
         ahead = undated and readings[0].timestamp() > now.timestamp()
         return _on(day - timedelta(1), offset, now.tzinfo) if ahead else readings[0]
+    if said.day == 0 and said.part == "night" and offset.days:
+        readings.insert(0, _on(day - timedelta(1), offset, now.tzinfo))  # said after midnight
     bare = said.clocks and not said.clocks[0].half and not said.part
     if bare and (undated or said.day == 0) and offset < timedelta(hours=12):
         readings.append(_on(day, offset + timedelta(hours=12), now.tzinfo))  # "at 9", at noon
@@ -172,11 +196,7 @@ def _end(said: Said, start: datetime, has_time: bool, last_day: Said | None) -> 
     if last_day:
         return at_wall(day + timedelta(1), time(), zone)
     if said.lasting and (has_time or not said.lasting.seconds):
-        months, days, seconds = said.lasting
-        wall = at_wall(add_months(day, months) + timedelta(days), start.time(), zone)
-        return datetime.fromtimestamp(
-            (wall if months or days else start).timestamp() + seconds, zone
-        )
+        return slid(start, said.lasting)
     return None
 
 
@@ -188,7 +208,7 @@ def _repeating(said: Said, outlook: Outlook) -> When:
         raise Unclear("I can't repeat at that interval. How often did you mean?")
     if said.zone and not isinstance(now.tzinfo, ZoneInfo):
         raise Unclear("Which time zone should it follow? For example Europe/Paris.")
-    by_day = said.weekdays or said.skip or said.last_clock or said.recurs
+    by_day = said.weekdays or said.skip or (said.last_clock and _offsets(said)) or said.recurs
     if said.cron:
         repeat = Repeat("cron", _opening(said, outlook), cron=said.cron)
     elif every.seconds and not by_day:
@@ -196,7 +216,7 @@ def _repeating(said: Said, outlook: Outlook) -> When:
     else:
         repeat = _by_calendar(said, every, outlook)
     repeat = _ending(replace(repeat, zone=str(now.tzinfo) if said.zone else ""), said, now)
-    start = _first(repeat, now)
+    start = first_of(repeat, now)
     has_time = bool(repeat.times) or repeat.unit in ("second", "cron")
     each = said if not said.lasting or said.lasting.seconds else replace(said, lasting=None)
     return When(
@@ -204,7 +224,7 @@ def _repeating(said: Said, outlook: Outlook) -> When:
     )
 
 
-def _first(repeat: Repeat, now: datetime) -> datetime:
+def first_of(repeat: Repeat, now: datetime) -> datetime:
     if not repeat.times and repeat.unit not in ("second", "cron"):
         now = datetime.fromtimestamp(
             _on(now.date(), timedelta(), now.tzinfo).timestamp() - 1, now.tzinfo
@@ -279,12 +299,12 @@ def _by_calendar(said: Said, every: Length, outlook: Outlook) -> Repeat:
     if repeat.unit == "year" or first < now.date():
         return repeat
     # "every other tuesday" counts from the coming Tuesday, whichever week that is in.
-    return replace(repeat, first=_first(replace(repeat, every=1), now).date())
+    return replace(repeat, first=first_of(replace(repeat, every=1), now).date())
 
 
 def _ending(repeat: Repeat, said: Said, now: datetime) -> Repeat:
     """The schedule with its "until friday", "for 10 days" or "5 times"."""
-    start = _first(repeat, now)
+    start = first_of(repeat, now)
     if said.last_day:
         repeat = replace(repeat, until=day_of(said.last_day, Outlook(now), timed=True))
     if said.lasting and not said.lasting.seconds:
@@ -292,6 +312,12 @@ def _ending(repeat: Repeat, said: Said, now: datetime) -> Repeat:
         repeat = replace(repeat, until=over - timedelta(1))
     elif said.lasting and repeat.unit == "second":
         repeat = replace(repeat, stop=round(now.timestamp()) + said.lasting.seconds)
+    if (
+        said.last_clock
+        and repeat.unit == "second"
+        and (end := _end(said, now, True, said.last_day))
+    ):
+        repeat = replace(repeat, stop=end.timestamp())  # "every hour until 6pm"
     if said.count is not None:
         if not 0 < said.count <= MAX_COUNT:
             raise Unclear(f"How many times? I can count from 1 to {MAX_COUNT:,}.")

@@ -19,6 +19,7 @@ class Said:
 
     day: Date | int | None = None  # a date, or days from today
     shift: Length | None = None  # "in 2 weeks"; negative for "ago"
+    offset: Length | None = None  # "2 days before" the rest of the phrase is negative
     weekdays: tuple[int, ...] | None = None
     which: str | None = None  # "this", "next" or "last", before a weekday
     through: tuple[int, int] | None = None  # "friday to sunday": a repeat, or one long event

@@ -118,6 +118,9 @@ class Length(NamedTuple):
     days: int = 0
     seconds: int = 0
 
+    def __neg__(self) -> "Length":
+        return Length(-self.months, -self.days, -self.seconds)
+
 
 class Clock(NamedTuple):
     """A time of day as it was typed; `resolve` checks it."""
@@ -126,6 +129,7 @@ class Clock(NamedTuple):
     minute: int = 0
     second: int = 0
     half: str = ""  # "am" or "pm"; "24" when written like 7:30; "" for a bare hour
+    unpadded: bool = False  # "2:45", which people also write for the afternoon
 
 
 def number(text: str) -> float:
@@ -186,5 +190,7 @@ def clock(text: str) -> Clock:
     if not (digits := re.fullmatch(r"(\d{1,2}?)(?:[:.h ]?(\d\d))?(?::(\d\d))?( ?h(?:rs)?)?", text)):
         first, _, rest = text.partition(" ")
         return Clock(int(number(first)), int(number(rest)) if rest else 0, half=half)
-    written = "24" if digits[2] or digits[4] or text.startswith("0") else ""
-    return Clock(int(digits[1]), int(digits[2] or 0), int(digits[3] or 0), half or written)
+    spoken = re.fullmatch(r"[1-9]\d\d", text)  # "at 530" is "five thirty"
+    written = "24" if (digits[2] or digits[4] or text.startswith("0")) and not spoken else ""
+    hour, minute, second = (int(digits[n] or 0) for n in (1, 2, 3))
+    return Clock(hour, minute, second, half or written, not half and len(digits[1]) == 1)

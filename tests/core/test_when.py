@@ -64,6 +64,9 @@ this weekend | sat => 03-14
 end of the month | the last day of the month | march thirty-first => 03-31
 next month | in april => 04-01
 2026-03-29 02:30 => 03-29 03:30
+at 530 | 5:30pm | half an hour before 6pm | 5:30pm-ish | in 7 hours 15 => 03-11 17:30
+2 days before april 5 | the day after april 2 => 04-03
+the night before friday | the day before friday at 8pm => 03-12 20:00
 """
 
 
@@ -94,6 +97,10 @@ last friday of the month | every last friday => 03-27, 04-24
 first monday of every month at 9 => 04-06 09:00, 05-04 09:00
 every year on 29 feb => 2028-02-29, 2029-02-28
 every march 5th | yearly on 5 march => 2027-03-05, 2028-03-05
+thursdays 4pm | on thursdays at 4 | 4pm thursdays => 03-12 16:00, 03-19 16:00
+every day 8am 2pm 8pm | daily at 8am 2pm and 8pm => 03-11 14:00, 03-11 20:00, 03-12 08:00
+every 20 hours until 5pm friday | every 20h until friday at 5pm => 03-12 06:15, 03-13 02:15, over
+every hour until 1pm => 03-11 11:15, 03-11 12:15, over
 every 3 months => 03-11, 06-11
 every friday at midnight => 03-14 00:00, 03-21 00:00
 every day at 9 until friday | every day at 9 for 2 days | daily at 9, 2 times => 03-12 09:00, 03-13 09:00, over
@@ -121,6 +128,9 @@ feb 30 | 31 april | 2026-02-29 | the 32nd => has no
 monday 13 march => is a Friday
 soon | whenever | tomorrow banana => couldn't read
 in 999999999 years | in 200 years | 9999-12-31 => years away
+a week before friday => already passed
+15 minutes before friday => what time
+15 minutes before | the day after => couldn't read
 every 0 minutes => How often
 61 * * * * => cron
 0 0 30 2 * => Which times
@@ -159,6 +169,14 @@ turn the heating on tomorrow => turn the heating on => 03-12
 pay 12.50 tomorrow => pay 12.50 => 03-12
 take 2 pills at 8pm => take 2 pills => 03-11 20:00
 go to room 12 tomorrow => go to room 12 => 03-12
+cancel trial 2 days before april 5 => cancel trial => 04-03
+15 minutes before 4pm to leave => leave => 03-11 15:45
+15 minutes before the call at 4pm => the call => 03-11 15:45
+at 8pm take a pill 30 minutes before bed => take a pill 30 minutes before bed => 03-11 20:00
+walk for 20 minutes before 4pm => walk for 20 minutes => 03-11 16:00
+every hour to drink water until 6pm => drink water => 03-11 11:15
+sundays to call mum => call mum => 03-15
+haircut tmrw 11ish => haircut => 03-12 11:00
 İstanbul ß 買い物 tomorrow => İstanbul ß 買い物 => 03-12
 """
 
@@ -236,6 +254,55 @@ def test_hours_are_elapsed_time_and_days_follow_the_clock():
     assert when.parse("in 24 hours", now).start.hour == 13
     assert when.parse("in 1 day", now).timed(time(9), now).start.hour == 12
     assert when.parse("in 1 month", now.replace(month=1, day=31)).start.day == 28
+
+
+def test_tonight_after_midnight_is_the_night_under_way():
+    assert shown(when.parse("tonight at 1am", NOW.replace(hour=0))) == "03-11 01:00"
+
+
+def test_an_hour_that_may_be_the_afternoon_gets_a_note():
+    assert "say 2:45pm" in when.parse("tomorrow 2:45", NOW).note
+    for phrase in ("02:45", "2:45am", "2:45pm", "7:30", "at 2", "tonight at 2:45", "at 245"):
+        assert not when.parse(phrase, NOW).note
+
+
+MOVES = """
+friday 3pm => 4pm => 03-13 16:00
+friday 3pm => monday => 03-16 15:00
+friday 3pm => 1 hour later => 03-13 16:00
+friday 3pm => by 30 min => 03-13 15:30
+friday 3pm => a day earlier => 03-12 15:00
+friday 3pm => in 2 hours => 03-11 12:15
+friday 3pm => every monday => 03-16 15:00 every Monday at 15:00
+friday => 4pm => 03-13 16:00
+friday => +1w => 03-20
+today 3pm => 9am => 03-12 09:00
+yesterday 3pm => 1 hour later => 03-11 11:15
+last friday => a day later => 03-12
+every day at 8 => 11am => 03-12 11:00 every day at 11:00
+every friday at 8 => 1 hour later => 03-13 09:00 every Friday at 09:00
+every 3 hours => 2pm => 03-11 14:00 every 3 hours
+"""
+
+
+@pytest.mark.parametrize(("old", "phrase", "expected"), table(MOVES))
+def test_a_move_keeps_what_it_does_not_say(old, phrase, expected):
+    new = when.moved(when.parse(old, NOW, allow_past=True), phrase, NOW)
+    assert f"{shown(new)} {new.repeat.describe() if new.repeat else ''}".strip() == expected
+
+
+@settings(max_examples=200)
+@given(st.data())
+def test_any_move_gives_a_time_ahead_or_a_question(data):
+    phrases = [row[0] for text in (ONCE, REPEATS) for row in table(text)]
+    old = when.parse(data.draw(st.sampled_from(phrases)), NOW)
+    slides = [row[1] for row in table(MOVES)] + ["9 days earlier", "by 999999999 years"]
+    try:
+        new = when.moved(old, data.draw(st.sampled_from(slides) | st.sampled_from(phrases)), NOW)
+    except when.Unclear as question:
+        assert "?" in str(question)
+    else:
+        assert new.start >= NOW if new.has_time else new.start.date() >= NOW.date()
 
 
 def test_describe():

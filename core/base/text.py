@@ -33,3 +33,8 @@ def fenced(text: str, language: str = "") -> str:
 def literal(text: str) -> str:
     """`text` with Markdown's inline marks escaped, for quoting someone's words in a reply."""
     return re.sub(r"[\\`*\[\]<|~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", text)
+
+
+def paragraph(text: str) -> str:
+    """`text` as a paragraph to add to a reply, if there is any."""
+    return f"\n\n{text}" if text else ""

@@ -1,12 +1,26 @@
 """The slash commands that exist right now, and reading one from a message."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from core.base.errors import UserError, suggest
 from core.runtime.members import Command, members_of
 from core.runtime.plugins import Plugins
 from core.turn import Turn
+
+
+def _nearest(name: str, commands: Mapping[str, Command]) -> str:
+    """A command's start, module or sub-command is a better guess than a name spelt alike."""
+    found = [each for each in commands if each.startswith(name)]
+    found += [each for each, command in commands.items() if command.area in (name, f"{name}s")]
+    found += [
+        f"{each} {name}"
+        for each, command in commands.items()
+        if any(form.split()[1:2] == [name] for form, _ in command.forms)
+    ]
+    if 0 < len(found := list(dict.fromkeys(found))) <= 3:
+        return f" Did you mean /{' or /'.join(found)}?"
+    return suggest(name, commands, "/")
 
 
 class Commands:
@@ -45,9 +59,8 @@ class Commands:
                 raise UserError(
                     f"/{name} belongs to the {slot.name} {kind} ({slot.state}). {advice}"
                 )
-        raise UserError(
-            f"There is no /{name}.{suggest(name, usable, '/') or ' /help lists what there is.'}"
-        )
+        advice = _nearest(name, usable) or " /help lists what there is."
+        raise UserError(f"There is no /{name}.{advice}")
 
     def complete(self, text: str, turn: Turn | None = None) -> list[tuple[str, str]]:
         """The words that could finish the last one in `text`, each with a description."""

@@ -179,7 +179,8 @@ class Calendar(core.module.Module):
         if verb in ("add", "new"):
             receipt = self.capture(rest)
         elif verb in _CHANGES:
-            event, value = _split(rest, "to")
+            moving = _CHANGES[verb] == "phrase" and times.split_move(rest)
+            event, value = moving or _split(rest, "to")
             receipt = self._desk.change(event, **{_CHANGES[verb]: value})
         elif verb == "skip":
             event, day = _split(rest, "on")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from core import UserError, when
 from core.api.matching import matches, only, pick, tidy
-from core.base.text import clip
+from core.base.text import clip, paragraph
 from core.module import Module
 
 from . import alerts, words
@@ -74,7 +74,7 @@ class Desk:
         if edit.alerts is None and self._module.config["alerts"]:
             usual = timedelta(minutes=self._module.config["alert_minutes"])
             edit.alerts = [usual if time.has_time else editing.ALL_DAY_ALERT]
-        return self._save(editing.create(edit, now), None, "Event", moved=True)
+        return self._save(editing.create(edit, now), None, "Event", True) + paragraph(time.note)
 
     def change(
         self,
@@ -91,7 +91,7 @@ class Desk:
         from . import editing
 
         event, now = self.find(wanted), self._manager.now()
-        time = when.parse(phrase, now, spans=True) if phrase.strip() else None
+        time = self._new_time(event, phrase, on) if phrase.strip() else None
         edit = self._edit(title, time, length, place, alert)
         if edit == editing.Edit():
             raise UserError("What should change? Give a new time, title, place, length or alert.")
@@ -101,7 +101,18 @@ class Desk:
         near = None
         if one:
             near = time.start.timestamp() if time and time.has_day else one.start.timestamp()
-        return self._save(changed, event, "Changed once:" if one else "Changed", bool(time), near)
+        receipt = self._save(
+            changed, event, "Changed once:" if one else "Changed", bool(time), near
+        )
+        return receipt + paragraph(time.note if time else "")
+
+    def _new_time(self, event: Event, phrase: str, on: str) -> when.When:
+        now = self._manager.now()
+        if not when.is_slide(phrase):
+            return when.parse(phrase, now, spans=True)
+        if not (one := self._occurrence(event, on) if event.repeats else self.next_of(event)):
+            raise UserError(f"{event.title} has no more dates.")
+        return when.moved(when.When(one.start, not one.all_day), phrase, now)
 
     def delete(self, wanted: str, on: str = "") -> str:
         event, now = self.find(wanted), self._manager.now()
@@ -164,7 +175,7 @@ class Desk:
             event = self._book.put(event, alert)
             told = [words.named(one), words.timing(one, now)] if one else [event.title]
             told += [] if near else [event.repeats]
-            told.append(words.alerts(one.leads if one else event.leads))
+            told.append(words.alerts(one.leads, one.all_day) if one else words.alerts(event.leads))
             change.label = f"{verb} #{event.id} {', '.join(filter(None, told))}"
         return change.label + self._clashes(event, one, now, once=bool(near))
 

@@ -166,5 +166,9 @@ def _fields(shown: Event | Occurrence) -> list[Field]:
         Field("title", "Title", value=shown.title, required=True),
         Field("when", "A new time, if it changes", placeholder="friday 2-3pm"),
         Field("place", "Place", value=shown.place),
-        Field("alert", "A new alert, such as 30 min or off", placeholder=words.alerts(shown.leads)),
+        Field(
+            "alert",
+            "A new alert, such as 30 min or off",
+            placeholder=words.alerts(shown.leads, isinstance(shown, Occurrence) and shown.all_day),
+        ),
     ]

@@ -43,10 +43,12 @@ def timing(each: Occurrence, now: datetime) -> str:
     return f"{day} {hours(each)}"
 
 
-def alerts(leads: tuple[float, ...]) -> str:
+def alerts(leads: tuple[float, ...], all_day: bool = False) -> str:
     if not leads:
         return "no alert"
     lead = timedelta(seconds=abs(leads[0]))
+    if leads[0] < 0 and all_day and not lead.days:
+        return f"alert at {datetime.min + lead:%H:%M}"
     if leads[0] < 0:
         return f"alert {when.describe_length(lead)} into it"
     return f"alert {when.describe_length(lead)} before" if lead else "alert at the start"

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Sequence
 from datetime import date
 from typing import Any, Literal
@@ -235,9 +234,8 @@ class Scheduler(core.module.Module):
         if verb in ("", "list", "all"):
             return self._views.listing()
         if verb in ("move", "edit") and len(args) > 2:
-            new = args.after(2)
-            text, phrase = (new, "") if verb == "edit" else ("", re.sub(r"(?i)^to ", "", new))
-            receipt = desk.edit(args[1], desk.maker(), text, phrase)
+            which, new = (verb == "move" and times.split_move(rest)) or (args[1], args.after(2))
+            receipt = desk.edit(which, desk.maker(), *((new, "") if verb == "edit" else ("", new)))
         elif verb in ("nag", "urgent") and rest:
             receipt = desk.switch(rest, **{verb: not getattr(desk.find(rest).reminder, verb)})
         elif verb == "skip":

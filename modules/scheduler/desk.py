@@ -1,13 +1,14 @@
 """Everything that a person can do to their reminders. Each change returns its receipt."""
 
 from datetime import time, timedelta
+from itertools import islice
 from typing import Any
 
 import msgspec
 
 from core import UserError, when
 from core.api.matching import matches, pick, tidy
-from core.base.text import clip
+from core.base.text import clip, paragraph
 from core.module import Module, Timer
 from core.turn import OWNER, Turn
 
@@ -17,6 +18,7 @@ from .delivery import Delivery
 from .typed import UNTIL, Wish
 
 MAX_TEXT = 4000
+RECENT = 6  # messages
 MAX_FOR_OWNER, MAX_FOR_GUEST = 10_000, 50
 # The least time between two runs, in seconds, by (is the owner's, is a task).
 CLOSEST = {(True, False): 1, (True, True): 60, (False, False): 60, (False, True): 3600}
@@ -44,10 +46,24 @@ class Desk:
             ]
             if not waiting:
                 raise UserError("No reminder is waiting for you. /reminders lists what is ahead.")
-            return mine[max(waiting)[1]]
+            return self._unless_overtaken(mine[max(waiting)[1]])
         titles = {id: each.reminder.text for id, each in mine.items()}
         current = {id: titles[id] for id, each in mine.items() if each.active or each.waiting}
         return mine[pick(wanted, current if matches(wanted, current) else titles, "reminder")]
+
+    def _unless_overtaken(self, each: Standing) -> Standing:
+        """A bare /done is about what came last, and that may be another module's message."""
+        recent = islice(self._manager.chats.backwards(self._module.turn.chat), RECENT)
+        for message in recent:
+            buttons = message.extra.get("buttons", ()) if message.role == "announcement" else ()
+            if done := next((b["command"] for b in buttons if b["label"] == "Done"), None):
+                if done.startswith("/done ") or not each.last or message.time < each.last.time:
+                    break
+                raise UserError(
+                    f"Which one? `{done}` is for the latest message. For the reminder "
+                    f"“{clip(each.reminder.text, 60)}”, add its number: #{each.reminder.id}."
+                )
+        return each
 
     def _own(self, wanted: str) -> Standing:
         if not wanted.strip():
@@ -101,7 +117,7 @@ class Desk:
             change.label = (
                 f"{'Scheduled task' if task else 'Reminder'} {self._summary(reminder.id)}"
             )
-        return change.label + self._quiet_note(reminder, reminder.start)
+        return change.label + paragraph(wish.when.note) + self._quiet_note(reminder, reminder.start)
 
     def _schedule(self, moment: when.When, task: bool) -> dict[str, Any]:
         least, rule, start = CLOSEST[self._module.turn.private, task], moment.repeat, moment.start
@@ -151,6 +167,8 @@ class Desk:
         """When and how it arrives."""
         reminder, rule = each.reminder, each.reminder.rule
         parts = [rule.describe()] if rule else []
+        if rule and rule.stop and not rule.until:
+            parts.append(f"until {self.at(rule.stop)}")
         if reminder.paused:
             parts.append("paused")
         elif each.next is not None:
@@ -192,7 +210,8 @@ class Desk:
         phrase: str = "",
         channel: str | None = None,
     ) -> str:
-        reminder, now = self._own(wanted).reminder, self._manager.now()
+        each, now = self._own(wanted), self._manager.now()
+        reminder, doubt = each.reminder, ""
         changes: dict[str, Any] = {}
         if text.strip() and (text := tidy(text, "A reminder", MAX_TEXT)) != reminder.text:
             changes["text"] = text
@@ -200,7 +219,13 @@ class Desk:
                 place = {"address": reminder.maker.address, "chat": reminder.maker.chat}
                 changes["maker"] = msgspec.structs.replace(maker, **place)
         if phrase.strip():
-            changes |= self._schedule(self.moment(when.parse(phrase, now)), reminder.task)
+            start = self._manager.local(each.regular.due if each.regular else reminder.start)
+            old = when.When(start, repeat=reminder.rule, local=reminder.local)
+            new = when.moved(old, phrase, now)
+            changes |= self._schedule(self.moment(new), reminder.task)
+            if reminder.repeat and not new.repeat:  # a new day is for the next time only
+                changes |= {"repeat": reminder.repeat, "local": reminder.local}
+            doubt = new.note
             changes |= {"paused": False, "done_until": now.timestamp() - 1}
         if channel is not None and channel != reminder.channel:
             changes["channel"] = self._channel(channel) or channel.strip().lower()
@@ -213,7 +238,7 @@ class Desk:
                 self._timers.set(regular(reminder.id), changes["start"])
             change.label = f"Changed {self._summary(reminder.id)}"
         note = self._quiet_note(reminder, changes["start"]) if "start" in changes else ""
-        return change.label + note
+        return change.label + paragraph(doubt) + note
 
     def switch(self, wanted: str, nag: bool | None = None, urgent: bool | None = None) -> str:
         """Set whether it nags, and whether it ignores quiet hours."""

@@ -172,7 +172,8 @@ class Views:
                 args = {"reminder": f"#{each.reminder.id}", "at": at}
                 toggle = Action("Done", "tick", args, module="scheduler") if tickable else None
                 lead = f"{self._manager.local(at):%H:%M}"
-                item = Item(each.reminder.text, lead=lead, done=done, toggle=toggle)
+                detail = f"from {self._desk.at(at)}" if at < begin else ""
+                item = Item(each.reminder.text, detail, lead=lead, done=done, toggle=toggle)
                 found.append(Entry("reminder", item, at))
         return found
 

@@ -10,7 +10,7 @@ from core.panels import Block, Entry
 
 from . import agenda, typed, views
 from .board import MAX_TITLE, OPEN, Board
-from .task import read, read_due, read_estimate, read_priority
+from .task import Task, read, read_due, read_estimate, read_priority
 
 
 class Tasks(core.module.Module):
@@ -68,7 +68,7 @@ class Tasks(core.module.Module):
         self, task: str, title: str = "", due: str = "", priority: str = "", estimate: str = ""
     ) -> str:
         """Edit a to-do. due can repeat, or be "none"."""
-        columns = self._columns(due, priority, estimate)
+        columns = self._columns(due, priority, estimate, self._board.find(task))
         return self._board.change(task, columns | ({"title": title} if title.strip() else {}))
 
     @action
@@ -83,9 +83,11 @@ class Tasks(core.module.Module):
         """Delete a to-do."""
         return self._board.delete(task)
 
-    def _columns(self, due: str, priority: str, estimate: str) -> dict[str, Any]:
+    def _columns(
+        self, due: str, priority: str, estimate: str, task: Task | None = None
+    ) -> dict[str, Any]:
         """Small models send what they do not mean to change as empty text."""
-        columns = read_due(due, self.manager.now()) if due.strip() else {}
+        columns = read_due(due, self.manager.now(), task) if due.strip() else {}
         if priority.strip():
             columns["priority"] = read_priority(priority)
         if estimate.strip():

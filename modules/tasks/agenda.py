@@ -52,7 +52,7 @@ def _family(board: Board, task: Task, now: datetime) -> list[Entry]:
     weight += 0.2 / (task.minutes or 30)  # among equals, the quickest win
     detail = details(task, now, dated=late) + ([] if task.due else ["any time"])
     detail += [f"part of {board.get(task.parent).title}"] if task.parent else []
-    later = Action("Tomorrow", "postpone", {"task": f"#{task.id}"}, module="tasks")
+    later = Action("Move to tomorrow", "postpone", {"task": f"#{task.id}"}, module="tasks")
     head = Item(
         task.title,
         " · ".join(detail),

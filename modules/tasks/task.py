@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from datetime import date, datetime, time
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from core import UserError, when
@@ -13,7 +14,8 @@ T = TypeVar("T")
 
 PRIORITIES = {"high": 1, "normal": 0, "low": -1}
 _SYNONYMS = {"": 1, "urgent": 1, "important": 1, "medium": 0, "none": 0, **PRIORITIES}
-_NO_DATE = ("", "none", "never", "someday", "some day", "any time", "anytime", "no date")
+_SYNONYMS |= {"1": 1, "2": 0, "3": -1, "null": 0}  # as small models send them
+_NO_DATE = ("", "none", "null", "never", "someday", "some day", "any time", "anytime", "no date")
 _PRIORITY = re.compile(
     r"(?i)(?<!\S)(?:!{1,3}(high|urgent|normal|low|)|\(?(high|low) priority\)?)(?!\S)"
 )
@@ -50,11 +52,18 @@ def dating(moment: datetime, has_time: bool, repeat: when.Repeat | None) -> dict
     }
 
 
-def read_due(phrase: str, now: datetime) -> dict[str, Any]:
-    """The columns for a due date. One that does not repeat leaves `repeat` as it is."""
+def is_due(phrase: str) -> bool:
+    return phrase.strip().lower() in _NO_DATE or when.is_phrase(phrase) or when.is_slide(phrase)
+
+
+def read_due(phrase: str, now: datetime, task: Task | None = None) -> dict[str, Any]:
+    """The columns for a due date. What `phrase` does not say stays as it is in `task`."""
     if phrase.strip().lower() in _NO_DATE:
         return {"due": None, "at": None, "repeat": None}
-    return _columns(_ahead_or_past(when.parse, phrase, now))
+    if not (task and (due := task.moment(now))):
+        return _columns(_ahead_or_past(when.parse, phrase, now))
+    old = when.When(due, bool(task.at), when.Repeat.load(task.repeat) if task.repeat else None)
+    return _columns(_ahead_or_past(partial(when.moved, old), phrase, now))
 
 
 def read_priority(word: str) -> int:
@@ -64,16 +73,13 @@ def read_priority(word: str) -> int:
 
 
 def read_estimate(phrase: str) -> int | None:
-    if phrase.strip().lower() in ("", "0", "none"):
+    if phrase.strip().lower() in ("", "0", "none", "null"):
         return None
     return math.ceil(when.duration(phrase).total_seconds() / 60)
 
 
-def read(text: str, now: datetime) -> tuple[dict[str, Any], str]:
-    """The columns that "call mum friday ! ~10m" gives, and a question if its date is unclear.
-
-    An unclear date stays in the title, because a thought that is being captured must not be lost.
-    """
+def read_marks(text: str) -> tuple[dict[str, Any], str]:
+    """The columns that "!" and "~10m" give, and the text without them."""
     columns: dict[str, Any] = {}
     if mark := _PRIORITY.search(text):
         columns["priority"] = read_priority(mark[1] or mark[2] or "")
@@ -81,6 +87,15 @@ def read(text: str, now: datetime) -> tuple[dict[str, Any], str]:
     if mark := _ESTIMATE.search(text):
         columns["minutes"] = read_estimate(mark[1])
         text = text[: mark.start()] + text[mark.end() :]
+    return columns, text
+
+
+def read(text: str, now: datetime) -> tuple[dict[str, Any], str]:
+    """The columns that "call mum friday ! ~10m" gives, and a question if its date is unclear.
+
+    An unclear date stays in the title, because a thought that is being captured must not be lost.
+    """
+    columns, text = read_marks(text)
     try:
         title, due = _ahead_or_past(when.extract, text, now)
     except when.Unclear as question:
@@ -106,7 +121,8 @@ def details(task: Task, now: datetime, dated: bool = True) -> list[str]:
     parts = []
     if dated and (due := task.moment(now)):
         if due.date() < now.date() and not task.done:
-            parts.append(f"carried over from {due:%a} {due.day} {due:%b}")
+            year = f" {due.year}" if due.year != now.year else ""
+            parts.append(f"carried over from {due:%a} {due.day} {due:%b}{year}")
         else:
             parts.append(when.describe(due, now, bool(task.at)))
     if task.repeat:

@@ -13,9 +13,14 @@ from core.module import Args
 
 from . import views
 from .board import Board
-from .task import read, read_due
+from .task import is_due, read, read_due, read_marks
 
 _ID = r"#?\d{1,18}"
+_SYNONYMS = {
+    **dict.fromkeys(("complete", "completed", "finish", "finished", "tick", "check"), "done"),
+    **dict.fromkeys(("del", "rm", "cancel"), "delete"),
+    "snooze": "postpone",
+}
 _TO = re.compile(r"(?i) (?:to|until) ")
 
 
@@ -31,6 +36,12 @@ def run(board: Board, args: Args) -> str:
         return views.listing(board, rest)
     if id := re.fullmatch(rf"(?i)(?:show )?({_ID})", args.text):
         return views.one(board, board.find(id[1]))
+    if not rest and verb == "undo":
+        return "`/undo` takes the last change back."
+    if backwards := re.fullmatch(rf"(?i)({_ID}) (?:is )?(done)", args.text):
+        rest, verb = backwards[1], "done"
+    if re.fullmatch(_ID, rest):  # only before a number, since "finish the essay" is a task
+        verb = _SYNONYMS.get(verb, verb)
     try:
         receipt = _order(board, verb, rest)
     except NoMatch as error:
@@ -63,6 +74,8 @@ def _order(board: Board, verb: str, rest: str) -> str | None:
             for task, title in _splits(rest):
                 if _names(board, task):
                     return board.change(task, {"title": title})
+        case "postpone" if _names(board, rest):
+            return _move(board, f"{rest} by 1 day" if board.find(rest).due else f"{rest} tomorrow")
         case "move" | "postpone":
             return _move(board, rest)
         case "edit" if found := re.fullmatch(rf"({_ID}) (.+)", rest):
@@ -76,9 +89,9 @@ def _order(board: Board, verb: str, rest: str) -> str | None:
 
 def _edit(board: Board, task: str, words: str) -> str:
     """Set the priority, estimate or date that `words` give."""
-    columns, _ = read(words, board.now())
-    if left := columns.pop("title"):
-        columns |= read_due(left, board.now())
+    columns, left = read_marks(words)
+    if left.strip():
+        columns |= read_due(left, board.now(), board.find(task))
     return board.change(task, columns)
 
 
@@ -87,14 +100,12 @@ def _move(board: Board, rest: str) -> str | None:
     ways = _splits(rest)
     if not ways and (numbered := re.fullmatch(rf"({_ID}) (.+)", rest)):
         ways = [(numbered[1], numbered[2])]
+    if (found := when.split_move(rest)) and (when.is_slide(found[1]) or _names(board, found[0])):
+        ways = [found]
     for task, phrase in ways:
-        try:
-            columns = read_due(phrase, board.now())
-        except when.Unclear:
-            if task.startswith("#") or (_TO.search(rest) and _names(board, task)):
-                raise
-        else:
-            return board.change(task, columns)
+        named = task.startswith("#") or (_TO.search(rest) and _names(board, task))
+        if named or is_due(phrase):
+            return board.change(task, read_due(phrase, board.now(), board.find(task)))
     return None
 
 

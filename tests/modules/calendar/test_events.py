@@ -177,3 +177,12 @@ async def test_hints(w, text, hinted):
     await w.say("/calendar add Pottery class every monday 7pm")
     await w.say(text)
     assert ("calendar_add" in w.model.last_text) == hinted
+
+
+async def test_later_and_earlier_count_from_the_event(w):
+    await w.say("/calendar add Team lunch friday 12-1")
+    assert "Fri 13 Mar 13:00–14:00" in await w.say("/calendar move team lunch 1 hour later")
+    assert "12 Mar) 13:00–14:00" in await w.call("calendar_edit", event="1", when="a day earlier")
+    assert "all day, alert at 09:00" in await w.say("/calendar add Fair 14 march")
+    assert "Sat 21 Mar, all day" in await w.say("/calendar move fair by a week")
+    assert "What time" in await w.say("/calendar move fair 2 hours later")

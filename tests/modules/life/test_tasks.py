@@ -124,3 +124,23 @@ async def test_the_panel(life):
     await Screen(life, "tasks", show="done").tick("ring")
     await screen.choose("Delete", "find the number")
     assert await screen.titles("Today") == ["ring"]
+
+
+async def test_a_move_keeps_what_it_does_not_say_and_near_misses_are_understood(life):
+    await do(life, "/todo report friday 3pm", "/todo sleep")
+    for typed, reply in {
+        "move report to 4pm": "Fri 27 Mar at 16:00",
+        "move report to thursday": "Thu 26 Mar at 16:00",
+        "move report 2 days later": "Sat 28 Mar at 16:00",
+        "snooze 1": "Sun 29 Mar at 16:00",
+        "edit 1 5pm !": "Sun 29 Mar at 17:00 · high priority",
+        "undo": "`/undo`",
+        "1 done": "Done: report",
+        "del 2": "Deleted #2",
+        "finish the essay": "Added #3 finish the essay",
+        "complete 3": "Done: finish the essay",
+    }.items():
+        assert reply in await do(life, f"/todo {typed}")
+    assert "5 Oct 2023" in await life.call("tasks_add", title="x", due="2023-10-05", priority=1)
+    assert "Did you mean /todo?" in await refused(life, "/tasks")
+    assert "Did you mean /routine next?" in await refused(life, "/next")

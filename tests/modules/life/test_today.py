@@ -35,7 +35,7 @@ async def test_things_are_ticked_and_unticked_in_place(life):
         await screen.tick(title)
     assert await do(life, "/today") == before
     assert "water plants" in await do(life, "/today friday")
-    await screen.choose("Tomorrow", "water plants")
+    await screen.choose("Move to tomorrow", "water plants")
     assert "water plants" not in await do(life, "/today")
 
 

@@ -301,3 +301,37 @@ async def test_bring_in(w):
     assert await bring_in(records) == {"added": 3, "known": 0}
     assert await bring_in(records) == {"added": 0, "known": 3}
     assert await upcoming(w) == [("water", "03-11T13:05"), ("bins", "03-17T19:00")]
+
+
+async def test_a_move_keeps_the_day_the_time_and_the_repeat_that_it_does_not_name(w):
+    await w.say("/remind friday 3pm to pay the bill")
+    await w.say("/remind every day at 8am to take meds")
+    for typed, reply in {
+        "pay the bill to 4pm": "#1, Fri 13 Mar at 16:00",
+        "1 monday": "#1, Mon 16 Mar at 16:00",
+        "bill 1 hour later": "#1, Mon 16 Mar at 17:00",
+        "bill to 4:30": "For the afternoon, say 4:30pm.",
+        "meds 9am": "#2, every day at 09:00, next tomorrow (Thu 12 Mar) at 09:00",
+        "meds to friday noon": "#2, every day at 09:00, next Fri 13 Mar at 12:00",
+    }.items():
+        assert reply in await w.say(f"/reminders move {typed}")
+    await w.tick(2 * DAY + 2 * HOUR)
+    assert ("take meds", "03-14T09:00") in await upcoming(w)
+
+
+async def test_a_bare_done_never_takes_an_older_reminder_for_a_tasks_message(wick, clock):
+    await wick.start("scheduler", "tasks", clock=clock)
+    await wick.say("/remind in 1m to stretch")
+    await wick.say("/todo call Zed in 5 minutes")
+    await wick.tick(MINUTE)
+    await wick.tick(5 * MINUTE)
+    for command in ("/done", "/snooze 15m"):
+        assert "`/todo done #1` is for the latest message" in await wick.say(command)
+    assert await wick.say("/done #1") == "Done: stretch"
+
+
+async def test_today_tells_a_late_reminder_from_one_that_is_ahead(w):
+    await w.say("/remind at 3pm to call Sam")
+    await w.tick(DAY)
+    [entry] = await w.module("scheduler").on_today(date(2026, 3, 12))
+    assert entry.item.detail == "from yesterday (Wed 11 Mar) at 15:00"

@@ -122,9 +122,10 @@ class Habits(core.module.Module):
 
     def _name_and_day(self, text: str) -> tuple[str, str]:
         names = self._tracker.names()
-        name, day = leading(text, names)
         if matches(text, names):
             return text, ""
+        text = re.sub(r"(?i) done\b", "", text)
+        name, day = leading(text, names)
         rest, said = when.extract(text, self.manager.now(), backward=True)
         if said and not said.repeat and matches(rest, names):
             return rest, said.start.date().isoformat()

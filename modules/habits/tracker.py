@@ -83,6 +83,8 @@ class Tracker:
     def add(self, name: str, per_week: int | None) -> str:
         """The name may carry the target, as in "run twice a week"."""
         name, said = split_target(name)
+        if said is None and per_week in (None, DAILY):
+            name, said = self._by_schedule(name)
         per_week = _checked(next(n for n in (said, per_week, DAILY) if n is not None))
         with self._undoable() as change:
             if len(self.names()) >= MAX_HABITS:
@@ -91,6 +93,21 @@ class Tracker:
             habit = self._get(self._db.execute(sql, (self._free(name), per_week)).lastrowid or 0)
             change.label = f"Started the habit {habit.name}, {habit.target}"
         return change.label
+
+    def _by_schedule(self, text: str) -> tuple[str, int | None]:
+        """The same for "run mon wed fri". Other rhythms must not pass for daily."""
+        try:
+            name, said = when.extract(text, self.now())
+        except when.Unclear:
+            return text, None
+        if not (said and (repeat := said.repeat) and name):
+            return text, None
+        if repeat.every == 1 and repeat.unit in ("day", "week"):
+            return name, len(repeat.weekdays) or DAILY
+        raise UserError(
+            "A habit is daily, or some times a week, such as “3 times a week”. "
+            "For other rhythms, a repeating task or reminder works."
+        )
 
     def check(self, wanted: str, phrase: str = "", done: bool = True) -> str:
         habit, now = self.find(wanted), self.now()

@@ -170,10 +170,12 @@ class Routines(core.module.Module):
     async def focus_command(self, args: Args) -> str:
         if args.text.lower() in ("stop", "off", "cancel", "done", "end"):
             return self._focus.stop()
+        if args.text.lower() in ("pause", "resume", "break", "help"):
+            raise core.UserError("`/focus stop` ends the timer, and `/focus 10m` starts a new one.")
         if args.text.lower() == "status" or (not args and self._focus.working):
             return literal(self._focus.status()) or "No focus timer is running."
         words = args.after(1) if "".join(args[:1]).lower() == "start" else args.text
-        return literal(self._focus.start(*focusing.read(words)))
+        return literal(self._focus.start(*focusing.read(words, self.manager.now())))
 
     async def on_timer(self, timer: Timer) -> None:
         (self._focus if timer.key == focusing.KEY else self._guide).wake(timer)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from core import UserError, when
 from core.base.text import clip, count, literal
@@ -45,6 +45,7 @@ class Focus:
             raise UserError("A stretch of focus can be 12 hours at most.")
         due, on = self._manager.clock.time() + length.total_seconds(), clip(on, 200)
         until = f"{when.describe_length(length)}, until {self._manager.local(due):%H:%M}"
+        until += ". That replaces the timer that was running" if self.working else ""
         with self._module.undoable(f"Focusing{_on(on)} for {until}") as change:
             self._timers.set(KEY, due, {"on": on, "length": length.seconds, "resting": False})
         return change.label
@@ -76,9 +77,14 @@ class Focus:
             self._manager.channel.announce(text, buttons=[again])
 
 
-def read(text: str) -> tuple[timedelta | None, str]:
-    """The length and the subject in "45m on the report" or "the report for an hour"."""
+def read(text: str, now: datetime) -> tuple[timedelta | None, str]:
+    """The length and the subject in "45m on the report" or "the report until 3pm"."""
     words = text[:1000].split()
+    found = re.fullmatch(r"(?i)(.*?) ?\b(?:until|till?) (.+?)( on .+)?", " ".join(words))
+    if found and when.is_phrase(found[2]):
+        seconds = when.parse(found[2], now).start.timestamp() - now.timestamp()
+        minutes = max(math.ceil(seconds / 60), 1)
+        return timedelta(minutes=minutes), _subject(f"{found[1]}{found[3] or ''}".split())
     for size in range(min(len(words), _LENGTH_WORDS), 0, -1):
         for phrase, rest in ((words[:size], words[size:]), (words[-size:], words[:-size])):
             # The 3 in "chapter 3" is no length.

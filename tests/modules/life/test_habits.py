@@ -100,3 +100,10 @@ async def test_the_panel(life):
     await screen.tick("Walk")
     assert await screen.choose("Edit", "Walk", per_week=7) == "The habit is now Walk, daily"
     assert await screen.choose("Delete", "Walk") == "Deleted the habit Walk and its 1 check-in"
+
+
+async def test_a_rhythm_in_the_name_is_read_or_refused(life):
+    assert await do(life, "/habit add run mon wed fri") == "Started the habit run, 3 times a week"
+    for rhythm in ("every other day", "once a month"):
+        assert "times a week" in await refused(life, f"/habit add budget {rhythm}")
+    assert "Checked in: run, today" in await do(life, "/habit run done")

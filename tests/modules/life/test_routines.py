@@ -1,10 +1,10 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
 from modules.routines import focus
 from modules.routines.routine import read_steps
-from tests.modules.life.support import DAY, HOUR, Screen, do, heard, refused
+from tests.modules.life.support import DAY, HOUR, MONDAY, Screen, do, heard, refused
 
 MORNING = "/routine add Morning: water, stretch 5m, shower"
 
@@ -30,7 +30,10 @@ def test_a_step_and_its_timer_read_back_as_they_are_shown(typed, step):
     ],
 )
 def test_what_follows_focus(typed, minutes, subject):
-    assert focus.read(typed) == (minutes and timedelta(minutes=minutes), subject)
+    assert focus.read(typed, datetime.fromisoformat(MONDAY)) == (
+        minutes and timedelta(minutes=minutes),
+        subject,
+    )
 
 
 async def test_one_step_at_a_time_through_a_restart_and_a_distraction(life):
@@ -103,3 +106,9 @@ async def test_the_panel(life):
     await screen.choose("Start focus", on="mail")
     await screen.choose("Stop", "Focusing on mail")
     assert [s.title for s in (await screen.sections()).values() if s.items] == ["Your routines"]
+
+
+async def test_focus_runs_until_a_time_and_is_not_replaced_unsaid(life):
+    assert await do(life, "/focus report until 8am") == "Focusing on report for 1 hour, until 08:00"
+    assert "`/focus stop`" in await refused(life, "/focus pause")
+    assert "replaces the timer" in await do(life, "/focus 10m")

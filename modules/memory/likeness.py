@@ -1,8 +1,10 @@
 """How a new fact relates to one that is known."""
 
 import re
+from collections.abc import Callable
 from typing import Literal
 
+from core import when
 from core.api.matching import fold
 
 from .words import keywords
@@ -20,6 +22,15 @@ _SINGLE = re.compile(
     r"|size|age|blood type|time ?zone|deadline|budget|salary|rent)) (?:is|are)\b"
     r"|(.{0,40}?\b(?:lives?|living) in)\b"
 )
+# Only for these are plain words a value. A deadline may also be "strict", or a password "expired".
+_NAMED = re.compile(r"\b(?:favou?rite|name|blood type|size|zone|lives? in|living in)\b")
+_KINDS: dict[str, Callable[[str], object]] = {
+    "number": re.compile(r"[\W\d]*\d[\W\d]*(?:k|euros?|dollars|pounds)?").fullmatch,
+    "time": when.is_phrase,
+    "email": re.compile(r"\S+@\S+").fullmatch,
+    "street": re.compile(r"\d+\w? \w+ \w.*|[^\d]+ \d+\w?").fullmatch,
+    "code": re.compile(r"\S*\d\S*").fullmatch,
+}
 
 
 def compare(new: str, old: str) -> Likeness:
@@ -61,5 +72,14 @@ def _is_new_value(old: str, new: str) -> bool:
     before, after = set(keywords(was)), set(keywords(now))
     if before < after or len(before) > 6 or re.search(r" and | but |[;.] | not ", was + now):
         return False  # one of them says more than a value
-    numbers = re.search(r"\d", was) and re.search(r"\d", now)
-    return bool(numbers or len(before) == len(after) or _ANNOUNCING.search(_plain(new)))
+    if _ANNOUNCING.search(_plain(new)):
+        return True
+    kind = _kind(was)
+    if kind != _kind(now):
+        return False  # "900", and then "due on the 1st"
+    return kind != "words" or (len(before) == len(after) and bool(_NAMED.search(_plain(new))))
+
+
+def _kind(value: str) -> str:
+    value = value.strip(" .!")
+    return next((kind for kind, fits in _KINDS.items() if fits(value)), "words")

@@ -1,5 +1,7 @@
 """Today and the other panels, with the real modules behind them."""
 
+import asyncio
+
 import pytest
 from playwright.async_api import expect
 
@@ -145,3 +147,19 @@ async def test_a_reminder_arrives_live_and_stays_until_it_is_answered(sized, wic
     await card.get_by_role("button", name="Done").click()
     await expect(card).to_have_count(0)
     await expect(page.locator(".toast")).to_contain_text("stretch")
+
+
+async def test_each_enter_is_one_task_while_the_server_is_slow(ui):
+    await ui.start("tasks")
+    page, gate = await ui.open("#/panel/tasks"), asyncio.Event()
+
+    async def hold(route):
+        await gate.wait()
+        await route.continue_()
+
+    await page.route("**/api/actions/**", hold)
+    await page.locator(".capture input").press_sequentially("jam\ntea\nrice\n")
+    gate.set()
+    await expect(page.locator(".blocks").get_by_text("rice")).to_be_visible()
+    titles = ui.wick.manager.db.query("SELECT title FROM tasks ORDER BY id")
+    assert [title for (title,) in titles] == ["jam", "tea", "rice"]

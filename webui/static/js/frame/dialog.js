@@ -31,13 +31,16 @@ export function dialog(title, content, { wide = false, closesOutside = true } = 
   return element;
 }
 
-/** A form whose `submit` may fail: then it says why, and keeps what was typed. */
+/**
+ * A form whose `submit` may fail: then it says why, and keeps what was typed.
+ * It ignores a second submit while it is busy, unless `submit.queues`.
+ */
 export function form(selector, submit, ...content) {
   const error = h("p.error", { role: "alert" });
   const element = h(`form${selector}`, content, error);
   element.addEventListener("submit", async (event) => {
     event.preventDefault();
-    if (element.ariaBusy) return;
+    if (element.ariaBusy && !submit.queues) return;
     element.ariaBusy = "true";
     fill(error);
     try {

@@ -18,6 +18,7 @@ export const BLOCKS = {
   form(panel, { action, title }) {
     const fields = action.fields ?? [];
     const given = inputs(fields, `form.${panel.name}.${keyOf(action)}`);
+    let saving = Promise.resolve();
     const submit = async () => {
       const values = await given.values();
       if (isQuick && !values[fields[0].name].trim()) return;
@@ -25,7 +26,8 @@ export const BLOCKS = {
       // A quick box empties at once, so that the next thought can be typed while this one is saved.
       if (isQuick) given.reset();
       try {
-        await perform(panel, action, values);
+        const save = () => perform(panel, action, values);
+        await (saving = saving.then(save, save));
       } catch (error) {
         if (isQuick) given.controls[0].value = [typed[0], given.controls[0].value].join(" ").trim();
         throw error;
@@ -33,6 +35,7 @@ export const BLOCKS = {
       if (!isQuick) given.reset();
     };
     const isQuick = fields.length === 1 && ["text", undefined].includes(fields[0].type);
+    submit.queues = isQuick;
     const send = h(
       `button.button.${action.tone === "danger" ? "danger" : "primary"}`,
       { "data-key": keyOf(action) },

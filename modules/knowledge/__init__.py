@@ -88,6 +88,10 @@ class Knowledge(core.module.Module):
         return self._projects[root]
 
     @property
+    def _commands(self) -> commands.Commands:
+        return commands.Commands(self, self._project, self._upkeep)
+
+    @property
     def _run(self) -> str:
         run = self.turn.root.run
         return run.id if run else ""
@@ -158,8 +162,8 @@ class Knowledge(core.module.Module):
     async def run(self, job: Literal["sync", "dream", "check"]) -> str:
         """sync reads new documents into the wiki, dream finds connections, check verifies links."""
         if job == "sync":
-            result, changed = await self._project.sync(self.turn.notice)
-            return self._changing(result) if changed else result
+            result, sync = await self._project.sync(self.turn.notice)
+            return self._changing(result) if sync.plan.jobs else result
         if job == "dream":
             return await self._project.dream()
         return await in_thread(commands.check, self._project)
@@ -278,7 +282,7 @@ class Knowledge(core.module.Module):
 
     @command("wiki", commands.HELP)
     async def wiki_command(self, args: Args) -> str | Queued:
-        return await commands.Commands(self, self._project).run(args)
+        return await self._commands.run(args)
 
     @staticmethod
     @subcommand("workspace", "Set up a knowledge workspace, capture sources and check the wiki.")
@@ -303,11 +307,8 @@ class Knowledge(core.module.Module):
 
     @action
     async def start_sync(self) -> str:
-        async def work() -> str:
-            return (await self._project.sync(lambda progress: None))[0]
-
         self._project.may_start()
-        self.start_task(self._unattended(work()))
+        self.start_task(self._unattended(self._commands.sync(lambda progress: None)))
         return "Syncing. I will tell you when it is done."
 
     @route("GET", "file")

@@ -1,5 +1,6 @@
 """What `/wiki` does."""
 
+from collections.abc import Callable
 from datetime import time, timedelta
 
 from core.base.errors import UserError, suggest
@@ -9,7 +10,9 @@ from core.module import Args, Module, Queued
 
 from . import checks, continuity, inbox, install, wiki
 from .project import Project
+from .sync import UNVERIFIED
 from .tree import INBOX, WIKI, under
+from .upkeep import Upkeep
 
 HELP = {
     "": "Show where the project stands.",
@@ -29,7 +32,8 @@ MAX_SHOWN_CHARS = 20_000
 
 
 class Commands:
-    def __init__(self, module: Module, project: Project) -> None:
+    def __init__(self, module: Module, project: Project, upkeep: Upkeep) -> None:
+        self._upkeep = upkeep
         self._module = module
         self._project = project
         self._tree = project.tree
@@ -38,7 +42,7 @@ class Commands:
         word, rest = args[0].lower() if args else "", args.after(1)
         match word:
             case "sync":
-                return Queued(self._sync)
+                return Queued(lambda: self.sync(self._module.turn.notice))
             case "dream":
                 return self._schedule(rest) if rest else Queued(self._project.dream)
             case "nowrite" | "no-write":
@@ -107,8 +111,10 @@ class Commands:
         ]
         return "\n".join(lines) or "Nothing is waiting for you."
 
-    async def _sync(self) -> str:
-        return (await self._project.sync(self._module.turn.notice))[0]
+    async def sync(self, report: Callable[[str], None]) -> str:
+        result, sync = await self._project.sync(report)
+        await self._upkeep.after_sync([x for x in sync.added if UNVERIFIED not in x])
+        return result
 
     def _no_write(self, word: str) -> str:
         if word not in ("", "on", "off"):

@@ -120,8 +120,8 @@ class Project:
         config = self._module.config
         return Sync(self._manager, self.tree, config["sources"], config["ignore"])
 
-    async def sync(self, report: Callable[[str], None]) -> tuple[str, bool]:
-        """What happened, and whether there was anything to do."""
+    async def sync(self, report: Callable[[str], None]) -> tuple[str, Sync]:
+        """What happened, in words and as the finished run."""
 
         def note(progress: str) -> None:
             self.progress = progress
@@ -131,7 +131,7 @@ class Project:
         async with self._busy:
             sync = await in_thread(self.plan)
             try:
-                return await sync.run(note, self.may_write), bool(sync.plan.jobs)
+                return await sync.run(note, self.may_write), sync
             except UserError as error:
                 raise UserError(f"{error} What was read is saved: sync again to go on.") from None
             finally:

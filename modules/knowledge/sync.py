@@ -46,6 +46,7 @@ class Sync:
         self._citing: dict[str, list[Claim]] = defaultdict(list)  # by source; "" for no source
         self._outdated: set[Claim] = set()
         self._pages: set[str] = set()  # those that were written
+        self.added: list[str] = []  # the new claims, in their own words
         self._tally = Counter[str]()
         self._piece_tokens: dict[
             str, int
@@ -276,7 +277,7 @@ class Sync:
                 self._know(Claim(page, lines[index], (capture.copy,)))
                 return "\n".join(lines)
         self._know(Claim(page, f"{line} {citation}", (capture.copy,)))
-        self._tally["added"] += 1
+        self.added.append(prose.bare(line))
         return prose.appended(text, f"{line} {citation}")
 
     def _summary(self) -> str:
@@ -284,7 +285,7 @@ class Sync:
         detail = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items()) or "none"
         text = (
             f"Sources: {detail}. "
-            f"I added {count(self._tally['added'], 'claim')} and marked "
+            f"I added {count(len(self.added), 'claim')} and marked "
             f"{self._tally['outdated']:,} as outdated, on {count(len(self._pages), 'page')}."
         )
         if problems := checks.Checker(self._tree).pages(sorted(self._pages)).errors:

@@ -39,8 +39,12 @@ async def test_a_project_across_three_chats_and_a_restart(
     invented = {"kind": "decision", "text": "Close the road", "quote": "we close the road"}
     assert "not as the user's decision" in await call("knowledge_record", **invented)
     root.put("survey.txt", "The bridge carries 8 tonnes.\n\nIt was built of oak.")
-    model.script("## Bridge\n- The bridge carries 8 tonnes.")
+    assert asked(model) == 1
+    model.script("## Bridge\n- The bridge carries 8 tonnes.", "finding: It carries only 8 tonnes")
     await chat.say("/wiki sync")
+    await settled()
+    assert "The bridge carries 8 tonnes." in model.last_text
+    assert "only 8 tonnes" in root.section("Findings")
 
     await chat.restart()
     await chat.say("/new")
@@ -50,7 +54,7 @@ async def test_a_project_across_three_chats_and_a_restart(
     assert "road" not in root.section("Decisions")
     assert "superseded by [survey.txt]" in root.line("wiki/bridge.md", "12 tonnes")
     assert "superseded" not in root.line("wiki/bridge.md", "oak")
-    assert asked(model) == 1 and workspace("complete")["ok"]
+    assert asked(model) == 2 and workspace("complete")["ok"]
 
 
 async def test_a_one_off_question_leaves_no_record(chat, model, root, call):

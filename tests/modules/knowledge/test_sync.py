@@ -7,6 +7,7 @@ from core.base import tokens
 from core.events import Notice
 from core.testing.harness import until
 from core.testing.model import Chunks, Error
+from modules.knowledge.continuity import ASK
 from tests.support import pdf
 
 PLAN = "# Plan\n\nThe budget is 40,000 euros.\n\nThe venue is the old mill in Leeds.\n"
@@ -15,6 +16,11 @@ READ = "## Budget\n- The budget is 40,000 euros.\n## Venue\n- The venue is the o
 
 def prompt(request):
     return request["messages"][-1]["content"]
+
+
+def last_reading(model):
+    """A sync that adds claims ends with one more request, which updates the account."""
+    return next(request for request in reversed(model.requests) if ASK not in prompt(request))
 
 
 @pytest.fixture
@@ -28,20 +34,20 @@ async def synced(chat, model, root):
 async def test_claims_are_cited_and_a_repeat_makes_no_model_call(synced, model, root, workspace):
     assert "[plan.md](../.agents/sources/" in root.line("wiki/budget.md", "40,000")
     assert "[Venue](venue.md)" in root["wiki/index.md"]
-    assert workspace("complete")["ok"] and "tools" not in model.last
+    assert workspace("complete")["ok"] and "tools" not in last_reading(model)
     workspace("init")
     root.put("plan.md", PLAN)
     await synced.restart()
     before = root.state()
     assert "Nothing is new" in await synced.say("/wiki sync")
-    assert len(model.requests) == 1 and root.state() == before
+    assert len(model.requests) == 2 and root.state() == before
 
 
 async def test_a_pdf_is_read_and_cited(chat, model, root, workspace):
     root.put("lease.pdf", pdf("The rent is 900 euros."))
     model.script("## Rent\n- The rent is 900 euros.")
     await chat.say("/wiki sync")
-    assert "The rent is 900 euros." in prompt(model.last)
+    assert "The rent is 900 euros." in prompt(last_reading(model))
     assert "[lease.pdf](" in root.line("wiki/rent.md", "900") and workspace("complete")["ok"]
 
 
@@ -52,7 +58,7 @@ async def test_a_changed_source_supersedes_only_what_changed(synced, model, root
     assert "plan.md is changed, cited by wiki/budget.md, wiki/venue.md" in preview
     model.script("## Budget\n- The budget is 55,000 euros.")
     await synced.say("/wiki sync")
-    assert "Leeds" not in prompt(model.last)
+    assert "Leeds" not in prompt(last_reading(model))
     assert "superseded by" in root.line("wiki/budget.md", "40,000")
     assert "superseded" not in root.line("wiki/budget.md", "55,000") + root["wiki/venue.md"]
     assert "\nAsk about VAT.  \n" in root["wiki/budget.md"]
@@ -66,7 +72,7 @@ async def resync(chat, root, name, text, reply):
     root.put(name, text)
     chat.model.script(reply)
     await chat.say("/wiki sync")
-    return prompt(chat.model.last).split("```")[1].strip()
+    return prompt(last_reading(chat.model)).split("```")[1].strip()
 
 
 async def test_a_passage_under_another_heading_has_changed(chat, root):
@@ -163,7 +169,7 @@ async def test_a_moved_then_removed_then_restored_source(synced, model, root, wo
     assert "1 gone" in await synced.say("/wiki sync")
     assert root.line("wiki/budget.md", "40,000").endswith("**(source removed)**")
     assert "Nothing is new" in await synced.say("/wiki sync")
-    assert len(model.requests) == 1 and workspace("complete")["ok"]
+    assert len(model.requests) == 2 and workspace("complete")["ok"]
     root.put("final.md", PLAN)
     model.script(READ)
     await synced.say("/wiki sync")
@@ -179,6 +185,8 @@ async def test_a_long_source_is_read_in_pieces_and_resumes(wick, model, root, co
 
     def reply(request):
         assert model.size(request) + request["max_tokens"] <= context
+        if ASK in prompt(request):
+            return "none"
         seen.extend(found := re.findall(r"Sample S(\d+) was taken", prompt(request)))
         return f"## Samples\n- S{found[0]} is from the weir."
 
@@ -213,9 +221,12 @@ async def test_errors_go_back_to_the_model_once(chat, model, root, workspace):
     bad = "## Budget\n- See [[nowhere]].\n- It is 90,000 euros.\n- It pays for the [[Venue]].\n"
     model.script(bad + "## Venue\n- A mill.", bad + "## Venue\n- A mill.")
     await chat.say("/wiki sync")
-    assert len(model.requests) == 2
-    assert "no page [[nowhere]]" in prompt(model.last) and "say 90000" in prompt(model.last)
+    assert len(model.requests) == 3
+    assert "no page [[nowhere]]" in prompt(last_reading(model)) and "say 90000" in prompt(
+        last_reading(model)
+    )
     assert "unverified" in root.line("wiki/budget.md", "90,000")
+    assert ASK in prompt(model.last) and "90,000" not in prompt(model.last)
     assert "unverified" in root.line("wiki/budget.md", "nowhere")
     assert "unverified" not in root["wiki/venue.md"]
     assert "[[Venue]]" in root["wiki/budget.md"] and workspace("complete")["ok"]
@@ -243,7 +254,7 @@ async def test_what_is_not_a_source_is_left_out(chat, model, root):
     model.script("There is one line.")
     reply = await chat.say("/wiki sync")
     assert "secrets.yaml looks like a credential" in reply and "photo.jpg is neither" in reply
-    assert len(model.requests) == 1 and "```\nOne line.\n```" in prompt(model.last)
+    assert len(model.requests) == 2 and "```\nOne line.\n```" in prompt(last_reading(model))
     assert "There is one line. [Notes.TXT]" in root["wiki/notes.md"]
 
 
@@ -268,7 +279,7 @@ async def test_a_dream_adds_supported_connections_and_proposes_the_rest(
     supported, proposed = root["wiki/connections.md"].split("## Proposals")
     assert "is for the old mill" in supported and ".agents/sources/" in supported
     assert proposed.count("- Proposal: ") == 4 and ".agents/sources/" not in proposed
-    assert len(model.requests) == 2 and workspace("complete")["ok"]
+    assert len(model.requests) == 3 and workspace("complete")["ok"]
 
 
 async def test_a_scheduled_dream_survives_a_restart_and_rests_when_nothing_is_new(synced, model):
@@ -280,7 +291,7 @@ async def test_a_scheduled_dream_survives_a_restart_and_rests_when_nothing_is_ne
         await synced.tick(86400)
         await until(lambda: not synced.module("knowledge")._wick.tasks)
     await synced.tick()
-    assert len(model.requests) == 2
+    assert len(model.requests) == 3
     assert ["1 supported connection" in text for text in synced.announced] == [True]
     assert synced.module("knowledge").timers.get("dream").due > synced.manager.clock.time()
     await synced.say("/wiki dream off")

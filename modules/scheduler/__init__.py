@@ -315,6 +315,10 @@ class Scheduler(core.module.Module):
         return self._desk.done(reminder, ahead=bool(timer and timer.due == at))
 
     @action
+    async def untick(self, reminder: str, at: float) -> str:
+        return self._desk.reopen(reminder, at)
+
+    @action
     async def nap(self, reminder: str) -> str:
         return self._desk.snooze(reminder)
 

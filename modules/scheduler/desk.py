@@ -321,6 +321,15 @@ class Desk:
             )
         return change.label
 
+    def reopen(self, wanted: str, at: float) -> str:
+        """Take back the tick on the time `at`."""
+        reminder = self._own(wanted).reminder
+        with self._module.undoable(f"Open again: {clip(reminder.text, 200)}") as change:
+            self._book.update(reminder.id, done_until=min(reminder.done_until, at - 1))
+            if at > self._manager.clock.time() and not reminder.paused:
+                self._timers.set(regular(reminder.id), at)
+        return change.label
+
     def snooze(self, wanted: str, phrase: str = "") -> str:
         each = self._own(wanted) if wanted.strip() else self.find("")
         reminder, now = each.reminder, self._manager.now()

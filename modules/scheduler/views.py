@@ -168,9 +168,10 @@ class Views:
             if not each.reminder.task and (shown := self._on_day(each, begin, end)):
                 at, done = shown
                 # Only the next time can be ticked off ahead.
-                tickable = not done and (each.waiting or at == each.next)
+                tickable = done or each.waiting or at == each.next
                 args = {"reminder": f"#{each.reminder.id}", "at": at}
-                toggle = Action("Done", "tick", args, module="scheduler") if tickable else None
+                method = "untick" if done else "tick"
+                toggle = Action("Done", method, args, module="scheduler") if tickable else None
                 lead = f"{self._manager.local(at):%H:%M}"
                 detail = f"from {self._desk.at(at)}" if at < begin else ""
                 item = Item(each.reminder.text, detail, lead=lead, done=done, toggle=toggle)

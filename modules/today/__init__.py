@@ -6,6 +6,7 @@ from core import when
 from core.base.text import clip
 from core.module import Args, Timer, command, panel
 from core.panels import Block
+from core.when.moments import WEEKDAYS
 
 from . import views
 from .day import Day
@@ -103,9 +104,9 @@ class Today(core.module.Module):
 
     def _date(self, phrase: str) -> date:
         now = self.manager.now()
-        return (
-            when.parse(phrase, now, allow_past=True).start.date() if phrase.strip() else now.date()
-        )
+        if phrase.strip().lower() in ("", WEEKDAYS[now.weekday()].lower()):
+            return now.date()
+        return when.parse(phrase, now, allow_past=True).start.date()
 
     def _clock(self, key: str, phrase: str) -> time | None:
         phrase = phrase.strip().lower().removeprefix("at ")

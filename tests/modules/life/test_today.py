@@ -111,3 +111,8 @@ async def test_guests_and_groups_get_nothing(life):
             outcome = await life.turn(command, **who)
             assert outcome.status == "failed"
             assert "secret" not in outcome.reply
+
+
+async def test_monday_on_a_monday_is_today(life):
+    await do(life, "/todo water plants today")
+    assert await do(life, "/today Monday") == await do(life, "/today")

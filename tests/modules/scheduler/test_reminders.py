@@ -335,3 +335,15 @@ async def test_today_tells_a_late_reminder_from_one_that_is_ahead(w):
     await w.tick(DAY)
     [entry] = await w.module("scheduler").on_today(date(2026, 3, 12))
     assert entry.item.detail == "from yesterday (Wed 11 Mar) at 15:00"
+
+
+@pytest.mark.parametrize("phrase", ["at 8pm", "every day at 8pm"])
+async def test_a_tick_on_today_can_be_taken_back_there(w, phrase):
+    await w.say(f"/remind {phrase} to take meds")
+    scheduler = w.module("scheduler")
+    for done in (False, True):
+        [entry] = await scheduler.on_today(date(2026, 3, 11))
+        assert entry.item.done == done
+        await getattr(scheduler, entry.item.toggle.method)(**entry.item.toggle.args)
+    await w.tick(9 * HOUR + 45 * MINUTE)
+    assert w.announced == ["⏰ take meds"]

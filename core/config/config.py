@@ -14,11 +14,13 @@ from core.base.redaction import MASK, add_secret, map_strings, redact
 from core.config.backend import check_model_setting
 from core.config.declared import CORE_SECTIONS
 from core.config.document import Document, Key, parse_value, stamp
-from core.config.settings import Setting, names_a_secret
+from core.config.settings import Setting, Spelt, names_a_secret
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
+_OFFSET = re.compile(r"\d")  # no place has a digit in its name
 _PLUGIN_SECTIONS = ("modules", "channels")
 _HOLDS_SECRETS = ("env", "headers")
+_HOLDS_TEXT = (*_HOLDS_SECRETS, "args")
 
 
 class InvalidSettings(UserError):
@@ -50,11 +52,16 @@ class Config:
         """A section's checked values. A bad one raises SetupNeeded with its file and line."""
         if (values := self._values.get(path)) is None:
             if not isinstance(self._document.get(path), dict | None):
-                problem = "should hold `name: value` lines, such as `enabled: true`."
+                problem = f"should hold indented lines below it, such as {self._example(path)}."
                 raise SetupNeeded(f"{self._document.where(path)}: {'.'.join(path)} {problem}")
             values = {name: self.value((*path, name)) for name in self.sections.get(path, {})}
             self._values[path] = values
         return values
+
+    def _example(self, path: Key) -> str:
+        if path in CORE_SECTIONS:
+            return ", ".join(f"`{name}: ...`" for name in list(self.sections[path])[:3])
+        return "`enabled: true`" if len(path) > 1 else "`NAME: {enabled: true}`"
 
     def value(self, key: Key) -> Any:
         """One value, whatever is wrong with its neighbours."""
@@ -90,7 +97,19 @@ class Config:
         for candidate in (key, tuple(part.lower() for part in key)):
             if setting := self.sections.get(candidate[:-1], {}).get(candidate[-1]):
                 return candidate, setting
-        raise UserError(f"There is no setting {dotted}.{suggest(dotted, self.dotted_keys())}")
+        hint = self._further_in(key) or suggest(dotted, self.dotted_keys())
+        raise UserError(f"There is no setting {dotted}.{hint}")
+
+    def _further_in(self, key: Key, above: Key = ()) -> str:
+        """A hint for a name that lacks its section, which is most likely the one `above` it."""
+        settings = [(*path, name) for path, names in self.sections.items() for name in names]
+        found = [
+            other
+            for other in (*settings, *self.sections)
+            if len(other) > len(key) and (*other[: len(key) - 1], other[-1]) == key
+        ]
+        found.sort(key=lambda other: other[: len(above)] != above)
+        return f" Did you mean {'.'.join(found[0])}?" if found else ""
 
     def dotted_keys(self) -> list[str]:
         return [".".join((*path, name)) for path, names in self.sections.items() for name in names]
@@ -118,13 +137,19 @@ class Config:
             p[len(path)] for p in self.sections if len(p) > len(path) and p[: len(path)] == path
         }
         known = inner | self.sections.get(path, {}).keys()
+        above: Key = ()
         for name, value in data.items() if isinstance(data, dict) else ():
             key = (*path, name)
             where, dotted = self._document.where(key), ".".join(key)
             if name in inner:
+                above = key
                 yield from self._strays(key, value)
             elif name not in known:
-                hint = suggest(name, known) or suggest(dotted, self.dotted_keys())
+                hint = (
+                    self._further_in(key, above)
+                    or suggest(name, known)
+                    or suggest(dotted, self.dotted_keys())
+                )
                 yield f"{where}: {dotted} is not a setting.{hint}"
             else:
                 unset = [n for n in _REFERENCE.findall(str(value)) if not self.env.get(n)]
@@ -133,7 +158,7 @@ class Config:
     def _adopt(self, document: Document) -> None:
         previous = self._document
         self._document, self._values = document, {}
-        _mask_named(self._expand(document.data))
+        _mask_named(_settled(self._expand(document.data)))
         add_secret(self.env.get("OPENAI_API_KEY", ""))
         for path in self.sections:
             self._mask_declared(path)
@@ -197,7 +222,7 @@ class Config:
         if isinstance(value, str) and setting.type in ("list", "object"):
             value = parse_value(value) if value.lstrip().startswith(("[", "{")) else value
         expanded = self._expand(value)
-        _mask_named(expanded)
+        _mask_named(_settled(expanded))
         if MASK in str(value):
             raise UserError(f"holds {MASK}. Type the secret again, or edit config.yaml.")
         result = _checked(key, setting, expanded)
@@ -208,7 +233,21 @@ def _checked(key: Key, setting: Setting, raw: Any) -> Any:
     value = setting.check(raw)
     if key == ("timezone",) and value:
         return zone_name(value)
-    return check_model_setting(key[1], value) if key[0] == "model" else value
+    value = check_model_setting(key[1], value) if key[0] == "model" else value
+    return _settled(value, key[-1] in _HOLDS_TEXT)
+
+
+def _settled(value: Any, text: bool = False) -> Any:
+    """Inside a list or a group nothing is declared, so only a name can show that it is text."""
+    if isinstance(value, dict):
+        return {
+            k: _settled(v, text or k in _HOLDS_TEXT or names_a_secret(k)) for k, v in value.items()
+        }
+    if isinstance(value, list):
+        return [_settled(item, text) for item in value]
+    if isinstance(value, Spelt):
+        return value.text if text else value.value
+    return value
 
 
 def zone_name(typed: str) -> str:
@@ -217,10 +256,17 @@ def zone_name(typed: str) -> str:
         return ZoneInfo(name).key
     except (KeyError, ValueError, OSError):
         zones = {zone.lower(): zone for zone in available_timezones()}
-    cities = {zone.rpartition("/")[2]: proper for zone, proper in sorted(zones.items())}
+    # Etc/GMT+1 is an hour behind UTC, so it is never what someone means by GMT+1.
+    places = sorted(zone for zone in zones.values() if not _OFFSET.search(zone))
+    cities = {zone.rpartition("/")[2].lower(): zone for zone in places}
     if found := zones.get(name.lower()) or cities.get(name.lower()):
         return found
-    raise UserError(f"should be a zone such as Europe/Amsterdam.{suggest(name, zones.values())}")
+    if _OFFSET.search(name):
+        raise UserError(
+            "should name a city, such as Amsterdam or America/New_York. "
+            "An offset does not say when the clocks change."
+        )
+    raise UserError(f"should be a zone such as Europe/Amsterdam.{suggest(name, places)}")
 
 
 def _host(url: Any) -> str:

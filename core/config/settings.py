@@ -20,6 +20,17 @@ def names_a_secret(key: object) -> bool:
     return bool(_SECRET_NAME.search(str(key)))
 
 
+@dataclass(frozen=True, repr=False)
+class Spelt:
+    """A number as the file has it, such as `3.10`, until a setting says whether it is text."""
+
+    text: str
+    value: Any
+
+    def __repr__(self) -> str:
+        return self.text
+
+
 @dataclass(frozen=True)
 class Setting:
     key: str
@@ -65,11 +76,12 @@ class Setting:
                 return value
         if isinstance(value, Mapping | list):
             raise UserError("should be text.")
-        return str(value).strip() if self.secret else str(value)
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        return text.strip() if self.secret else text
 
     def _number(self, value: Any) -> float:
         try:
-            number = float(str(value))
+            number = float(str(value.value if isinstance(value, Spelt) else value))
         except ValueError:
             number = math.nan
         if not math.isfinite(number):
@@ -85,6 +97,8 @@ class Setting:
     def _choice(self, value: Any) -> Any:
         by_name = {str(option).lower(): option for option in self.options}
         name = str(value).strip().lower()
+        if name not in by_name and isinstance(value, Spelt):
+            name = str(value.value)
         if name not in by_name:
             raise UserError(f"should be one of {', '.join(by_name)}.{suggest(name, by_name)}")
         return by_name[name]

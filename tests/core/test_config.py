@@ -7,6 +7,7 @@ import pytest
 
 from core.base.errors import UserError
 from core.config.config import Config
+from core.config.declared import ENABLED
 from core.data.database import Database
 from core.llm import endpoints
 from scripts.generate import pages
@@ -29,7 +30,10 @@ def load(home, text, **env):
         ("model:\n\turl: x", "line 2: indent with spaces"),
         ("model:\n  key: first-secret\n  key: other-secret", 'line 3: found duplicate key "key".$'),
         ('model:\n  key: "sk-unclosed-secret', r"line 2: [^-]*$"),
-        ("model: gpt", "line 1: model should hold"),
+        ("model: gpt", "line 1: model should hold .*`url: ...`, `key: ...`, `name: ...`.$"),
+        ("model: {key: ${HOME}}", r'line 1: .*in quotes: "\$\{NAME\}"'),
+        ("model:\n  fallbacks: [${SPARE}]", "line 2: .*in quotes"),
+        ("timezone: +2", "line 1: timezone should name a city"),
         ("modules: [shell]", "line 1: modules should hold"),
         ("- a", "line 1: expected"),
         ("model:\n  url: ftp://x", "line 2: model.url should be an address"),
@@ -96,6 +100,67 @@ async def test_saving_keeps_what_the_user_wrote(wick):
     assert os.name == "nt" or file.stat().st_mode & 0o777 == 0o600
     assert "at most 10" in await wick.say("/config model.retries 99")
     assert "Did you mean model.retries?" in await wick.say("/config model.retrys 1")
+
+
+async def test_an_offset_is_never_taken_for_its_opposite(wick):
+    await wick.start()
+    for typed in ("GMT+1", "gmt-5", "UTC+2", "UTC +5:30", "+02:00"):
+        answer = await wick.say(f"/config timezone {typed}")
+        assert "should name a city" in answer and "Etc/" not in answer
+    assert "Etc/GMT+" not in await wick.say("/config timezone Etc/GMT+")
+    assert wick.manager.config.get("timezone") == "UTC"
+    for typed, zone in (("new york", "America/New_York"), ("Etc/GMT-1", "Etc/GMT-1")):
+        assert f"timezone: {zone}" in await wick.say(f"/config timezone {typed}")
+
+
+async def test_text_that_looks_like_a_number_is_sent_and_saved_as_written(wick):
+    text = (
+        f"model:\n  url: {wick.model.url}\n  key: 0012345678\n  name: 3.10\n  max_tokens: 1_000\n"
+        "  extra: {top_p: 0.90, api_key: 007}\n  fallbacks: [1e3, {name: +1, key: 0x1F}]\n"
+        "home_channel: 2024-01-01T10:00:00Z\n"
+    )
+    (file := wick.home / "config.yaml").write_text(text)
+    await wick.start()
+    await wick.say("/config timezone UTC")
+    assert file.read_text() == f"{text}timezone: UTC\n"
+    await wick.say("hello")
+    assert wick.model.keys == ["Bearer 0012345678"]
+    sent = [wick.model.last[name] for name in ("model", "max_tokens", "top_p", "api_key")]
+    assert sent == ["3.10", 1000, 0.9, "007"]
+    config = wick.manager.config
+    assert config.get("model.fallbacks") == [{"name": "1e3"}, {"name": "+1", "key": "0x1F"}]
+    assert config.get("home_channel") == "2024-01-01T10:00:00Z"
+    await wick.say("/config model.fallbacks [4.10]")
+    assert config.get("model.fallbacks") == [{"name": "4.10"}]
+
+
+@pytest.mark.parametrize(
+    "shared",
+    [
+        "modules:\n  shell: &on {enabled: true}\n  files: *on\n",
+        "modules:\n  files: &id001 {enabled: true}\n  shell: *id001\n",
+        "modules:\n  shell: &on {enabled: true}\n  files: {<<: *on}\n",
+        "modules:\n  files: &on {enabled: true}\n  shell: {<<: *on}\n",
+        "modules:\n  shell: {enabled: &on true}\n  files: {enabled: *on}\n",
+        "all: &all {shell: &on {enabled: true}, files: *on}\nmodules: {<<: *all}\n",
+    ],
+)
+@pytest.mark.parametrize("value", [False, None])
+def test_saving_changes_one_setting_whatever_shares_it(home, shared, value):
+    start = "# Mine\n\n---\n# Too\none: &other {a: 1}\ntwo: *other\n"
+    config = load(home, start + shared)
+    config.declare(("modules", "shell"), {"enabled": ENABLED})
+    config.save({"modules.shell.enabled": value})
+    assert config.get("modules.shell.enabled") is value
+    assert config.written("modules.files.enabled") is True
+    assert (home / "config.yaml").read_text().startswith(start)
+
+
+def test_a_line_that_lacks_its_indent_is_told_its_section(home):
+    config = load(home, "model:\nurl: x\ntranscription:\nkey: y\nshell: {enabled: true}\n")
+    config.declare(("modules", "shell"), {"enabled": ENABLED})
+    meant = [warning.rpartition("Did you mean ")[2] for warning in config.warnings()]
+    assert meant == ["model.url?", "transcription.key?", "modules.shell?"]
 
 
 async def test_an_edit_by_hand_applies_at_once_and_a_faulty_one_is_never_overwritten(wick):

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+Cut = Literal["", "length", "content_filter"]  # what ended a reply early, in OpenAI's words
+
 
 class Usage(Struct, frozen=True):
     prompt: int = 0
@@ -106,6 +108,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     usage: Usage = Usage()
     rounds: int = 0
     model: str = ""
+    cut: Cut = ""
 
     @property
     def reply(self) -> str:

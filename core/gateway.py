@@ -60,4 +60,10 @@ def answer(outcome: Outcome, session: str) -> dict[str, Any]:
         },
         "sessionId": session,
         "iterations": outcome.rounds,
+        **({"cutOff": outcome.cut} if outcome.cut else {}),
     }
+
+
+def failure(outcome: Outcome, session: str) -> dict[str, Any]:
+    """A turn that gave no answer. Its tools may have run, so a caller should not just retry."""
+    return {"error": outcome.reason, "sessionId": session, "toolsUsed": list(outcome.tools)}

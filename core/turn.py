@@ -65,6 +65,8 @@ class Run:
         self.rounds = 0
         self.calls = 0
         self.model = ""
+        self.cut: events.Cut = ""
+        self.needed_model = False  # if not, a failure is no fault of the model's
         self._loop = asyncio.get_running_loop()
         self._thread = threading.get_ident()
         self._changed = asyncio.Event()
@@ -116,6 +118,7 @@ class Run:
             usage=self.usage,
             rounds=self.rounds,
             model=self.model,
+            cut=self.cut,
         )
 
     def cancel(self) -> None:

@@ -54,7 +54,7 @@ def _answer(launch: Launch, data: Any) -> dict[str, Any]:
         turn = link.send(request.content, session, options=request.options(unattended=True))
         (outcome,) = [event.outcome async for event in turn if isinstance(event, events.Finished)]
         if outcome.status != "answered":
-            raise UserError(outcome.reason)
+            return {"status": "error", **gateway.failure(outcome, session)}
         return gateway.answer(outcome, session)
 
     return with_link(launch, work)

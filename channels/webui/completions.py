@@ -135,7 +135,7 @@ async def _whole(run: Run, head: dict[str, Any]) -> web.StreamResponse | None:
     message = {"role": "assistant", "content": outcome.text}
     if outcome.reasoning:
         message["reasoning_content"] = outcome.reasoning
-    choice = {"index": 0, "message": message, "finish_reason": "stop"}
+    choice = {"index": 0, "message": message, "finish_reason": outcome.cut or "stop"}
     return reply({**head, "object": "chat.completion", "choices": [choice], **_usage(outcome)})
 
 
@@ -168,7 +168,7 @@ async def _streamed(
             return None
         await write(_error(outcome.reason))
         return response
-    await chunk({}, "stop")
+    await chunk({}, outcome.cut or "stop")
     if asked.stream_options and asked.stream_options.include_usage:
         await write({**head, "choices": [], **_usage(outcome)})
     await response.write(b"data: [DONE]\n\n")

@@ -122,6 +122,8 @@ async def open_socket(request: web.Request) -> AsyncIterator[web.WebSocketRespon
     socket = web.WebSocketResponse(
         heartbeat=HEARTBEAT_SECONDS, max_msg_size=MAX_JSON, compress=False, timeout=1
     )
+    if not socket.can_prepare(request):
+        raise UserError(f"{request.path} is a WebSocket. Connect to it with a WebSocket client.")
     await socket.prepare(request)
     sockets[socket] = request
     try:

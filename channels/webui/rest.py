@@ -30,7 +30,7 @@ def failure(site: Site, run: Run) -> Refusal:
     assert run.outcome
     if run.outcome.status == "stopped":
         status = 409
-    elif not run.message:
+    elif not run.needed_model:
         status = 400  # a command or a message that was refused
     else:
         status = 502 if site.manager.backend.configured else 503
@@ -59,7 +59,7 @@ async def chat(request: web.Request) -> web.Response:
     options = asked.options(unattended=True)
     run = await site.channel.submit(asked.content, session=session, options=options)
     if (outcome := await run.wait()).status != "answered":
-        raise failure(site, run)
+        return reply(gateway.failure(outcome, session), failure(site, run).status)
     return reply(gateway.answer(outcome, session))
 
 

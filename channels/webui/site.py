@@ -1,6 +1,7 @@
 """What every handler works with, and reading and writing JSON."""
 
 import asyncio
+import json
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -105,7 +106,20 @@ def decode(data: bytes, shape: Any) -> Any:
     except msgspec.ValidationError as error:
         raise UserError(f"The request is not valid. {error}") from None
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise UserError(f"The request is not valid JSON. {error}") from None
+        raise UserError(f"The request is not valid JSON. {_fault(data) or error}") from None
+
+
+def _fault(data: bytes) -> str:
+    """Two faults that msgspec would report as truncated input."""
+    if not data.strip():
+        return "It is empty."
+    try:
+        json.dumps(json.loads(data.decode("utf-8-sig")), ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        return "It holds half of a surrogate pair, such as an emoji that was cut in two."
+    except (ValueError, RecursionError):
+        pass
+    return ""
 
 
 def _too_deep(value: Any) -> bool:

@@ -152,5 +152,6 @@ def _told(event: events.Event, session: str) -> tuple[str, dict[str, Any]] | Non
         case events.Finished(outcome) if outcome.status == "stopped":
             return "chat.cancelled", {}
         case events.Finished(outcome):
-            return "error", {"message": outcome.reason}
+            failed = gateway.failure(outcome, session)
+            return "error", {"message": failed.pop("error"), **failed}
     return None

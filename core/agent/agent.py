@@ -84,8 +84,15 @@ class Agent:
 
     async def reply(self, run: Run) -> None:
         """Store the turn's message and answer it. Raises UserError with the reason if it cannot."""
+        if (name := run.turn.options.agent) and not run.turn.parent:
+            # A module that knows agents would have taken the message over by now.
+            raise UserError(
+                f"There is no agent {clip(name, 40)}, as no module that provides agents is on. "
+                "/modules lists them."
+            )
         self.has_run = True
         window = await self.keep(run)
+        (run.turn.root.run or run).needed_model = True
         run.modules = [slot.name for slot in window.prefix.modules]
         await Loop(self, run, window).run()
 

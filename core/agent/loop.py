@@ -10,6 +10,7 @@ from core import events
 from core.agent.guard import Guard
 from core.agent.window import Window
 from core.base.errors import UserError
+from core.base.text import count
 from core.llm import fallback
 from core.llm.backend import Reply, Request
 from core.llm.endpoints import Model
@@ -18,6 +19,16 @@ from core.turn import Run
 
 if TYPE_CHECKING:
     from core.agent.agent import Agent
+
+_CUT_SHORT = {
+    "length": "The reply hit its length limit. Say “go on” for more.",
+    "content_filter": "The provider's content filter cut the reply short.",
+}
+_NO_ANSWER = {
+    "": "sent an empty reply. /retry asks again, and /compact makes room.",
+    "length": "ran out of room before it answered. /retry asks again, and /compact makes room.",
+    "content_filter": "was stopped by the provider's content filter. Other words may help.",
+}
 
 
 class Loop:
@@ -46,7 +57,7 @@ class Loop:
                 prefix = await self._agent.prompter.prefix(run.turn)
                 self._window.prefix = replace(prefix, scope=self._window.prefix.scope)
         raise UserError(
-            f"I stopped at the limit of {limit} steps. Say “go on” if I should continue."
+            f"I stopped at the limit of {count(limit, 'step')}. Say “go on” if I should continue."
         )
 
     async def _ask(self) -> tuple[Model, Reply]:
@@ -91,14 +102,15 @@ class Loop:
         message = reply.message
         if not message.text:
             if reply.cut or not self._just_acted:
-                why = "ran out of room before it answered" if reply.cut else "sent an empty reply"
-                raise UserError(f"{model.name} {why}. /retry asks again, and /compact makes room.")
+                raise UserError(f"{model.name} {_NO_ANSWER[reply.cut]}")
             # The receipt says what happened, and a retry would do it twice.
             message = structs.replace(message, text="Done.")
             self._emit(events.Text(message.text))
         self._window.add(message)
+        # A sub-agent's reply may be the whole answer. If it is not, a later one sets this again.
+        self._run.cut = (self._run.turn.root.run or self._run).cut = reply.cut
         if reply.cut:
-            self._run.emit(events.Notice("The reply hit its length limit. Say “go on” for more."))
+            self._run.emit(events.Notice(_CUT_SHORT[reply.cut]))
 
     async def _use_tools(self, model: Model, calls: tuple[ToolCall, ...]) -> None:
         window, seen, self._just_acted = self._window, len(self._run.events), False

@@ -17,7 +17,7 @@ from core.config.config import Config
 from core.data.database import Database
 from core.data.store import Store
 from core.data.usage import Ledger
-from core.events import Usage
+from core.events import Cut, Usage
 from core.llm import dialect, endpoints, probe, text_tools
 from core.llm.dialect import Wire
 from core.llm.endpoints import Endpoint, Model
@@ -54,7 +54,7 @@ class Reply:
     message: Message
     usage: Usage
     tells_cached: bool  # whether the backend reported its cache hits
-    cut: bool  # it ran out of room
+    cut: Cut
 
 
 class Backend:
@@ -201,7 +201,7 @@ class Backend:
             tokens.estimate(message.text + message.reasoning),
         )
         self._ledger.add(model.name, chat, usage)
-        return Reply(message, usage, assembly.tells_cached, assembly.finish == "length")
+        return Reply(message, usage, assembly.tells_cached, assembly.cut)
 
     async def _read(self, model: Model, request: Request, assembly: Assembly) -> None:
         settings, host = self._config.section("model"), model.endpoint.host

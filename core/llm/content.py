@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Collection
 
 from core import events
+from core.llm.code import Code
 from core.llm.leaks import OPENERS
 
 _OPEN, _CLOSE = "<think>", "</think>"
+_FENCE_AT_END = re.compile(r"(?:`{3,8}\w{0,20}\s{0,20}|`{1,2})\Z")
 
 
 class Content:
@@ -22,6 +24,8 @@ class Content:
         self._openers = (*OPENERS, *(f"<{name}>" for name in tools)) if tools else ()
         self._pending = ""  # may be the start of a tag
         self._space = ""  # shown only if more text follows
+        self._fence = ""  # may open a block that holds nothing but a call
+        self._code = Code()
 
     def think(self, text: str) -> None:
         if text:
@@ -33,23 +37,27 @@ class Content:
         self._thought = self._thought or bool(text)
         self.think(text)
 
-    def feed(self, text: str) -> None:
+    def feed(self, text: str, *, last: bool = False) -> None:
         text, self._pending = self._pending + text, ""
         while text:
             tags = self._tags() if "<" in text or "[" in text else ()
             found = re.search("|".join(map(re.escape, tags)), text) if tags else None
             if not found:
-                keep = _unfinished(text, tags)
+                keep = 0 if last else _unfinished(text, tags)
                 self._take(text[: len(text) - keep])
                 self._pending = text[len(text) - keep :]
                 return
             self._take(text[: found.start()])
-            self._meet(found[0])
-            text = text[found.end() :]
+            tag, text = found[0], text[found.end() :]
+            quoted = self._quoted(tag, text)
+            if quoted is None and not last:
+                self._pending = tag + text
+                return
+            (self._take if quoted else self._meet)(tag)
 
     def end(self) -> None:
-        self._take(self._pending)
-        self._pending = ""
+        self.feed("", last=True)
+        self._show_fence()
 
     def show(self, text: str) -> None:
         """Add to the answer, leaving out white space at either end of it."""
@@ -66,15 +74,35 @@ class Content:
         tags = () if self.held else self._openers
         return tags if self._thought else (*tags, _OPEN, _CLOSE)
 
+    def _quoted(self, tag: str, ahead: str) -> bool | None:
+        """Whether the tag is in code. None until more of the text shows it."""
+        self._code.settle()
+        if tag == _OPEN:
+            return False  # it counts only at the very start
+        # Models do put real calls in fences, and may leave one open in their reasoning.
+        if self._code.fenced:
+            return tag == _CLOSE and not self._thinking
+        return self._code.inline(ahead)
+
     def _take(self, text: str) -> None:
+        self._code.feed(text)
         if self._thinking:
             self.think(text)
         elif self.held:
             self.held.append(text)
         else:
-            self.show(text)
+            text = self._fence + text
+            fence = _FENCE_AT_END.search(text) if self._openers and "`" in text else None
+            self._fence = fence[0] if fence else ""
+            self.show(text.removesuffix(self._fence))
+
+    def _show_fence(self) -> None:
+        self.show(self._fence)
+        self._fence = ""
 
     def _meet(self, tag: str) -> None:
+        if tag in (_OPEN, _CLOSE) or not self._code.fenced:
+            self._show_fence()
         if tag == _OPEN and (self.answer or self.held):
             self._thought = True  # in mid-answer the model is only talking about the tag
             self._take(tag)
@@ -87,8 +115,10 @@ class Content:
                 self.think(shown + self._space + "".join(self.held))
                 self.answer, self.held, self._space = [], [], ""
             self._thinking, self._thought = False, True
+            self._code = Code()
         else:
-            self.held.append(tag)
+            self._code.feed(tag)
+            self.held, self._fence = [self._fence, tag], ""
 
 
 def _unfinished(text: str, tags: tuple[str, ...]) -> int:

@@ -31,6 +31,7 @@ _XML = {
 }
 _WRAPPERS = re.compile(r"</?(?:tool_call|function_calls)>")
 _CLOSING_FENCE = re.compile(r"\s*```")
+_FENCED = re.compile(r"(`{3,8})(\w*)(.*?)(\1|\Z)", re.S)
 _CLOSING_TAG = re.compile(r"\s*</[\w-]{1,64}>")
 _ANOTHER = re.compile(r'[\s,]*(?=\{\s*"name")')  # several calls may share one tag
 _NAME = re.compile(r'"name"\s*:\s*"([\w.-]+)"')
@@ -47,7 +48,13 @@ def extract(text: str) -> tuple[list[Call], str]:
         found, position = (_xml if form in _XML else _from_json)(text, start, form)
         calls += found
     rest.append(text[position:])
-    return calls, _WRAPPERS.sub("", "".join(rest)).strip()
+    return calls, _FENCED.sub(_unless_empty, _WRAPPERS.sub("", "".join(rest))).strip()
+
+
+def _unless_empty(block: re.Match[str]) -> str:
+    """Drops the fence that was around a call. A lone one may be closing an earlier block."""
+    _, language, code, closer = block.groups()
+    return "" if (language or closer) and not code.strip() else block[0]
 
 
 def _from_json(text: str, start: re.Match[str], form: str) -> tuple[list[Call], int]:

@@ -9,7 +9,7 @@ from typing import Any
 from core import events
 from core.base.redaction import map_strings, redact
 from core.base.text import encodable
-from core.events import Usage
+from core.events import Cut, Usage
 from core.llm import leaks
 from core.llm.content import Content
 from core.messages import Message, ToolCall, new_call_id
@@ -32,6 +32,20 @@ class _Draft:
         return not text.strip() or _object(text) is not None
 
 
+class _Pieces:
+    """Text from a server that counts in UTF-16, and so may split an emoji between two chunks."""
+
+    def __init__(self) -> None:
+        self._half = ""
+
+    def read(self, value: Any) -> str:
+        if not isinstance(value, str):
+            return ""
+        text = self._half + value
+        self._half = text[-1] if "\ud800" <= text[-1:] <= "\udbff" else ""
+        return _text(text.removesuffix(self._half))
+
+
 class Assembly:
     def __init__(
         self, emit: Callable[[events.Event], None], tools: Collection[str], thinking: bool = False
@@ -46,6 +60,7 @@ class Assembly:
         self._content = Content(emit, thinking=thinking, tools=tools)
         self._drafts: list[_Draft] = []
         self._details: list[Any] = []
+        self._said, self._thought = _Pieces(), _Pieces()
 
     def feed(self, chunk: dict[str, Any]) -> None:
         self._count(chunk)
@@ -59,7 +74,8 @@ class Assembly:
             self.finish = self.finish or "stop"
         delta = _dict(choice.get("delta") or choice.get("message"))
         self.begun = self.begun or any(value for key, value in delta.items() if key != "role")
-        self._content.think_apart(_text(delta.get("reasoning_content") or delta.get("reasoning")))
+        thought = delta.get("reasoning_content") or delta.get("reasoning")
+        self._content.think_apart(self._thought.read(thought))
         self._details += _dicts(delta.get("reasoning_details"))
         self._read_content(delta.get("content") or delta.get("refusal"))
         for piece in _dicts(delta.get("tool_calls")):
@@ -81,11 +97,11 @@ class Assembly:
 
     def _read_content(self, content: Any) -> None:
         for part in _dicts(content):
-            self._content.feed(_text(part.get("text")))
+            self._content.feed(self._said.read(part.get("text")))
             thought = part.get("thinking")
-            pieces = [_text(piece.get("text")) for piece in _dicts(thought)]
-            self._content.think_apart(_text(thought) + "".join(pieces))
-        self._content.feed(_text(content))
+            pieces = [thought, *(piece.get("text") for piece in _dicts(thought))]
+            self._content.think_apart("".join(map(self._thought.read, pieces)))
+        self._content.feed(self._said.read(content))
 
     def _read_call(self, piece: dict[str, Any]) -> None:
         function = _dict(piece.get("function"))
@@ -119,12 +135,18 @@ class Assembly:
         whole_calls = self._drafts and all(any(d.arguments) and d.whole for d in self._drafts)
         return bool(self.finish or self.usage or whole_calls)
 
+    @property
+    def cut(self) -> Cut:
+        if self.finish == "length":
+            return "length"
+        return "content_filter" if self.finish == "content_filter" else ""
+
     def message(self) -> Message:
         content = self._content
         content.end()
-        cut = self.finish == "length"
+        cut = bool(self.cut)
         calls = [
-            _call(d.name, "".join(d.arguments), d.extra, cut and d is self._drafts[-1])
+            _call(d.name, _text("".join(d.arguments)), d.extra, cut and d is self._drafts[-1])
             for d in self._drafts
             if d.name
         ]
@@ -184,7 +206,12 @@ def _dicts(value: Any) -> list[dict[str, Any]]:
 
 
 def _text(value: Any) -> str:
-    return encodable(value) if isinstance(value, str) else ""
+    if not isinstance(value, str):
+        return ""
+    if value.isascii():
+        return value
+    # The round trip joins the halves of a surrogate pair.
+    return encodable(value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass"))
 
 
 def _int(value: Any) -> int:

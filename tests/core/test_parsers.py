@@ -32,7 +32,7 @@ JSON = st.recursive(
 PIECES = [
     *("<think>", "</think>", "<tool_call>", "</tool_call>", '{"name": "f", "arguments": {"a": 1}}'),
     *("[TOOL_CALLS]", "[ARGS]", "<function=f>", "</function>", "<parameter=a>", "</parameter>"),
-    *("```", "{", "{}", "f", " ", "\n", "text", "<", "["),
+    *("```", "{", "{}", "f", " ", "\n", "text", "<", "[", "`", "```json\n"),
 ]
 MARKUP = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 
@@ -62,6 +62,43 @@ def test_how_a_reply_is_chunked_makes_no_difference(text, size):
     assert [(c.name, c.arguments) for c in pieces.calls] == [
         (c.name, c.arguments) for c in whole.calls
     ]
+
+
+CALL = '<tool_call>{"name": "f", "arguments": {}}</tool_call>'
+SAME = None
+QUOTED = [
+    ("It writes `</think>` and answers.", SAME, 0),
+    ("It writes ``a ` and </think>`` too.", SAME, 0),
+    ("See:\n```xml\n</think>\n```\nDone.", SAME, 0),
+    (f"Write `{CALL}` to call.", SAME, 0),
+    ("<think>They ask about `</think>`.</think>A tag.", "A tag.", 0),
+    ("They ask about `</think>`.</think>A tag.", "A tag.", 0),
+    ("<think>A stray `</think>Hi", "Hi", 0),
+    ("A stray ` or ```\n</think>Use `x`.", "Use `x`.", 0),
+    ("<think>\n```py\nopen</think>Hi", "Hi", 0),
+    (f"A stray ` {CALL}", "A stray `", 1),
+    (f"```json\n{CALL}\n```", "", 1),
+    (f"```json\n{CALL}", "", 1),
+    (f"So:\n```\n{CALL}\n```\n```json\n{CALL}\n```", "So:", 2),
+    (f"```py\nx\n```\n{CALL}\n```py\ny\n```", "```py\nx\n```\n```py\ny\n```", 1),
+    (f"```py\nx\n{CALL}\n```", "```py\nx\n```", 1),
+    ("<think>\ud83d\ude00</think>a\ud83d\ude00b", "a😀b", 0),
+]
+
+
+@pytest.mark.parametrize(("text", "answer", "calls"), QUOTED, ids=range(len(QUOTED)))
+def test_code_and_emoji_survive_any_chunking(text, answer, calls):
+    for pieces in (text, *((text[:i], text[i:]) for i in range(len(text)))):
+        message = assemble(delta(content=piece) for piece in pieces)
+        assert (message.text, len(message.calls)) == (text if answer is SAME else answer, calls)
+
+
+def test_an_emoji_may_be_split_in_reasoning_and_in_arguments():
+    message = assemble(
+        delta(reasoning=half, tool_calls=[{"function": {"name": "f", "arguments": piece}}])
+        for half, piece in (("\ud83d", '{"a": "\ud83d'), ("\ude00", '\ude00"}'))
+    )
+    assert (message.reasoning, message.calls[0].arguments) == ("😀", {"a": "😀"})
 
 
 @given(st.lists(st.tuples(JSON, JSON, JSON, JSON), max_size=4))

@@ -3,6 +3,7 @@ import base64
 import io
 import json
 from datetime import datetime
+from functools import partial
 from socket import SO_SNDBUF, SOL_SOCKET
 
 import openai
@@ -88,7 +89,32 @@ async def test_a_turn_without_an_answer_is_not_a_200(web, model):
     )
     await until(lambda: len(model.requests) == 4)
     await web.json("POST", "/v1/chat", {"content": "/stop", "sessionId": "s"})
-    assert await stopped == {"error": "Stopped."}
+    assert await stopped == {"error": "Stopped.", "sessionId": "s", "toolsUsed": []}
+
+
+async def test_a_caller_learns_what_was_wrong_and_what_was_done(web, model):
+    await web.start("lamp")
+    model.script(Call("lamp_light", {"colour": "red"}))
+    body = {"content": "Light it", "config": {"maxIterations": 1}}
+    failed = await web.json("POST", "/v1/chat", body, 502)
+    assert "limit of 1 step." in failed["error"] and failed["toolsUsed"] == ["lamp_light"]
+    await web.json("GET", f"/v1/sessions/{failed['sessionId']}/messages")
+
+    def ask(agent, status):
+        return web.json("POST", "/v1/chat", {"content": "hi", "config": {"agentId": agent}}, status)
+
+    assert "no module that provides agents is on" in (await ask("coder", 400))["error"]
+    await web.wick.say("/module agents on")
+    assert "Did you mean coder?" in (await ask("codr", 400))["error"]
+    assert len(model.requests) == 1
+    model.script(BROKEN, Chunks([delta("length", content="So")]))
+    await ask("summarizer", 502)
+    assert (await ask("summarizer", 200))["cutOff"] == "length"
+
+    for data, why in ((b"", "empty"), (rb'{"content": "a\ud83d"}', "surrogate"), (b"{", "trunc")):
+        response = await web.owner.post("/v1/chat", data=data)
+        assert response.status == 400 and why in (await response.json())["error"]
+    assert "is a WebSocket" in (await web.json("GET", "/v1/stream", status=400))["error"]
 
 
 async def test_the_stream_of_a_turn_with_an_approval(web, model):
@@ -204,6 +230,21 @@ async def test_the_openai_client_hears_of_failures_and_does_not_retry(client, mo
             pass
     with pytest.raises(openai.AuthenticationError):
         await client.with_options(api_key="wrong").models.list()
+
+
+async def test_a_reply_that_was_cut_off_never_looks_complete(client, web, model):
+    socket = await web.owner.ws_connect("/v1/stream")
+    for why, notice in (("length", "length limit"), ("content_filter", "content filter")):
+        model.default = Chunks([delta(why, content="So")])
+        ask = partial(client.chat.completions.create, model="wick", messages=[user("a")])
+        assert (await ask()).choices[0].finish_reason == why
+        assert [chunk async for chunk in await ask(stream=True)][-1].choices[0].finish_reason == why
+        assert (await web.json("POST", "/v1/chat", {"content": "a"}))["cutOff"] == why
+        await socket.send_json({"type": "chat.send", "content": "a"})
+        *_, told, final = await web.frames(socket, "chat.final")
+        assert notice in told["text"] and final["cutOff"] == why
+    model.script(Chunks([delta("content_filter", reasoning="Hm")]))
+    assert "content filter" in (await web.json("POST", "/v1/chat", {"content": "a"}, 502))["error"]
 
 
 async def test_hanging_up_stops_an_openai_turn(client, model, wick):

@@ -59,7 +59,8 @@ class Link:
         except (OSError, ValueError):
             raise Unreachable(
                 "Wick is running on this home, but does not answer the terminal. "
-                "If its cli channel is off, switch it on with `/channel cli on`."
+                "If its cli channel is off, switch it on in the web UI's settings, "
+                f"or set channels.cli.enabled to true in {self.home.config} and restart Wick."
             ) from None
         return reader, writer, address["secret"]
 

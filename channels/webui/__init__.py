@@ -64,7 +64,6 @@ class Webui(core.channel.Channel):
                 server.listening(self, self.access, self.location)
             )
         except OSError as error:
-            self._end_if_alone()
             raise UserError(self._why_not(error)) from None
         # `--host` and `--port` are in no file, so `wick token` learns of them here.
         note = self.manager.home.run / "webui.url"
@@ -108,10 +107,3 @@ class Webui(core.channel.Channel):
                 "Choose another with `wick serve --port NUMBER` or WICK_PORT."
             )
         return f"Wick cannot listen on {host}, port {port}: {error.strerror or error}."
-
-    def _end_if_alone(self) -> None:
-        """A server that nobody can reach should fail, so that whatever started it notices."""
-        plugins = self.manager.plugins
-        chosen = [s for s in plugins.all("channel") if not s.listing.declared.get("default_on")]
-        if not self.manager.launch.interactive and not any(map(plugins.wanted, chosen)):
-            self.manager.end(code=1)

@@ -76,6 +76,8 @@ def _with_address(launch: Launch, argv: Sequence[str]) -> Launch:
     parser.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
     parser.add_argument("--port", type=int, help="the port to listen on (default: 3001)")
     given = vars(parser.parse_args(argv))
+    if not 0 <= (given["port"] or 0) <= 65535:
+        parser.error(f"--port should be from 0 to 65535, not {given['port']}")
     overrides = {f"WICK_{name.upper()}": str(v) for name, v in given.items() if v is not None}
     return replace(launch, env={**launch.env, **overrides})
 

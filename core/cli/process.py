@@ -72,6 +72,8 @@ async def started(launch: Launch, patience: float = 0) -> AsyncIterator["Manager
 def serve(launch: Launch) -> int:
     async def main() -> "Manager":
         async with started(launch, 0 if launch.interactive else BUSY_SECONDS) as manager:
+            if not launch.interactive and _unreachable(manager):
+                manager.end(code=1)  # so that whatever started it notices
             await manager.ending.wait()
         return manager
 
@@ -83,6 +85,16 @@ def serve(launch: Launch) -> int:
     # Not `asyncio.run`, which would wait for a plugin's task that refuses to end.
     manager = asyncio.new_event_loop().run_until_complete(main())
     return _restart() if manager.restarting else manager.exit_code
+
+
+def _unreachable(manager: "Manager") -> bool:
+    """Whether the server could not start, and no other channel but the terminal's is on."""
+    plugins = manager.plugins
+    wanted = filter(plugins.wanted, plugins.all("channel"))
+    served = [slot for slot in wanted if "chat" not in slot.listing.subcommands]
+    return bool(served) and all(
+        slot.listing.declared.get("default_on") and not slot.instance for slot in served
+    )
 
 
 def _restart() -> int:

@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from channels.cli.link import Link
+from channels.cli.link import Link, Unreachable
 from core import events
 from core.base.home import Home
 from core.testing.harness import until
@@ -184,6 +184,12 @@ async def test_a_damaged_database_is_kept_and_explained(cli):
     assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
     assert "wick restore" in result.stderr
     assert (cli.home / "wick.db").read_bytes() == damaged
+
+
+async def test_a_terminal_that_is_shut_out_is_told_another_way_in(wick):
+    await wick.start()
+    with pytest.raises(Unreachable, match=r"web UI.*channels\.cli\.enabled.*config\.yaml"):
+        await Link(wick.manager.home).ask("history")
 
 
 async def test_a_home_that_cannot_be_made_is_explained(cli):

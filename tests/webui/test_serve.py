@@ -3,7 +3,9 @@
 import socket
 
 import aiohttp
+import pytest
 
+from core.cli import main
 from tests.support import free_port
 
 
@@ -28,3 +30,12 @@ async def test_a_port_in_use_is_explained(cli):
     with socket.create_server(("127.0.0.1", 0)) as other:
         result = await cli.run("serve", "--port", port := other.getsockname()[1])
     assert result.returncode == 1 and f"Port {port} is in use" in result.stderr
+
+
+async def test_a_server_with_an_impossible_port_exits(cli, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main.run(["--home", str(cli.home), "serve", "--port", "99999"])
+    assert "--port should be from 0 to 65535" in capsys.readouterr().err
+    cli.env["WICK_PORT"] = "99999"
+    result = await cli.run("serve")
+    assert result.returncode == 1 and "WICK_PORT" in result.stderr

@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -83,6 +83,8 @@ def as_text(result: Any) -> str:
     """What the model reads of a tool's return value."""
     if result is None:
         return "Done."
+    if isinstance(result, Iterator | AsyncIterator):
+        raise UserError("The plugin must `return` text or a list, not `yield` or give an iterator.")
     return (
         result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
     )

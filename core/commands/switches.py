@@ -59,6 +59,12 @@ class SwitchCommands(Group):
         plugins, action = self.manager.plugins, args.after(1).lower()
         if not args or action not in ("", *_ACTIONS):
             raise UserError(f"Use `/{kind} NAME on`, `off` or `reload`. /{kind}s lists the names.")
+        other: Kind = "channel" if kind == "module" else "module"
+        if not self._named(kind, args[0]):
+            plugins.scan()  # its file may have only just arrived
+            if not self._named(kind, args[0]) and (name := self._named(other, args[0])):
+                meant = f"/{other} {name} {action}".strip()
+                raise UserError(f"`{name}` is a {other}, not a {kind}. Use `{meant}`.")
         if action == "reload":
             slot = await plugins.reload(kind, args[0])
         else:
@@ -69,6 +75,12 @@ class SwitchCommands(Group):
             raise UserError(f"`{slot.name}` could not start ({slot.state}). {slot.reason}")
         warning = " It is marked as unsafe, so use it with care." if slot.listing.unsafe else ""
         return f"`{slot.name}` is {'reloaded' if action == 'reload' else 'on'}.{warning}"
+
+    def _named(self, kind: Kind, typed: str) -> str:
+        try:
+            return self.manager.plugins.find(kind, typed).name
+        except UserError:
+            return ""
 
     @command("tools", "List the tools that the model can use here.", guests=True)
     async def tools(self, args: Args) -> str:

@@ -12,6 +12,7 @@ from core.api import marks
 from core.api.signature import Signature
 from core.api.tools import Tool
 from core.base.errors import UserError
+from core.channel import Channel
 from core.module import Module
 
 Method = Callable[..., Any]
@@ -67,7 +68,10 @@ def members_of(instance: object, name: str) -> Members:
         re.compile(f"(?:{hint})")  # a bad pattern fails now, not in someone's turn
     if is_module and not isinstance(getattr(instance, "priority", 0), int | float):
         raise UserError("`priority` should be a number.")
-    for attribute, function in _own_functions(type(instance)).items():
+    functions = _own_functions(type(instance))
+    if "announce" in functions and getattr(type(instance), "_announce", None) is Channel._announce:
+        raise UserError("Rename `announce` to `_announce`, which Wick calls to deliver a message.")
+    for attribute, function in functions.items():
         method, marked = getattr(instance, attribute), getattr(function, marks.MARK, ())
         if is_module and attribute in HOOKS:
             _check_arity(method, HOOKS[attribute], f"The hook {attribute}")
@@ -89,7 +93,10 @@ def _own_functions(cls: type) -> dict[str, Method]:
         if owner is cls or not owner.__module__.startswith(("core.", "builtins")):
             for name, member in vars(owner).items():
                 function = getattr(member, "__func__", member)
-                if inspect.isfunction(function):
+                # A decorator such as `lru_cache` gives an object that only wraps a function.
+                if inspect.isfunction(function) or inspect.isfunction(
+                    getattr(function, "__wrapped__", None)
+                ):
                     functions[name] = function
                 else:
                     functions.pop(name, None)

@@ -56,6 +56,7 @@ def _parse(source: bytes, file_name: str, kind: str, wanted: str) -> dict[str, A
         name = {"name": snake_case(named[1].decode())} if named else {}
         return {**name, "fault": f"Syntax error in {file_name}, line {line}: {problem}."}
     classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
+    _resolve_aliases(tree, classes)
     bases = {_last_name(base) for node in classes for base in node.bases}
     found = [
         node
@@ -70,6 +71,21 @@ def _parse(source: bytes, file_name: str, kind: str, wanted: str) -> dict[str, A
     if len(found) > 1:
         return {"fault": f"{file_name} has {len(found)} {kind} classes. Give each its own file."}
     return _read_class(found[0]) if found else None
+
+
+def _resolve_aliases(tree: ast.Module, classes: list[ast.ClassDef]) -> None:
+    """Give each base its real name, after `import Module as M` or `M = core.module.Module`."""
+    names: dict[str, str] = {}
+    for node in tree.body:
+        if isinstance(node, ast.ImportFrom):
+            names |= {each.asname: each.name for each in node.names if each.asname}
+        elif isinstance(node, ast.Assign) and (name := _last_name(node.value)):
+            names[_last_name(node.targets[0])] = names.get(name, name)
+    for node in classes:
+        for base in node.bases:
+            # A name such as `BaseModule` already says what it is, whatever it stands for.
+            if isinstance(base, ast.Name) and not base.id.endswith(("Module", "Channel")):
+                base.id = names.get(base.id, base.id)
 
 
 def _extends(node: ast.ClassDef, base: str, classes: list[ast.ClassDef]) -> bool:

@@ -82,6 +82,40 @@ async def wave(self):
     assert slot(wick).state == "running"
 
 
+async def test_other_ways_to_write_a_plugin_work_or_say_why_not(wick):
+    source = """
+    import functools
+    from core.module import Module as M
+    Base = M
+
+    class Sample(Base):
+        @functools.lru_cache
+        def double(self, n: int):
+            "Doubles."
+            return n * 2
+
+        def plain(self):
+            "Yields."
+            yield 1
+
+        async def later(self):
+            "Yields."
+            yield 1
+    """
+    wick.install("sample.py", source)
+    channel = (
+        "import core\nclass MyChan(core.channel.Channel):\n    async def announce(self, m): ..."
+    )
+    wick.install("chan.py", channel, "channel")
+    await wick.start("sample")
+    assert await wick.call("sample_double", n="4") == "8"
+    for tool in ("sample_plain", "sample_later"):
+        assert re.match("Error: .*not `yield`", await wick.call(tool))
+    assert "`/channel my_chan on`" in await wick.say("/module my_chan on")
+    assert "`/module sample on`" in await wick.say("/channel sample on")
+    assert "Rename `announce` to `_announce`" in await wick.say("/channel my_chan on")
+
+
 BROKEN = {
     "syntax": ("def oops(:", "failed", "Syntax error in sample.py, line 4"),
     "annotation": (

@@ -7,6 +7,5 @@ from environment import ROOT, hand_over, prepare
 
 prepare("dev")
 os.chdir(ROOT)
-hand_over(
-    "-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal", *sys.argv[1:]
-)
+workers = min((os.cpu_count() or 1) + 1, 4)  # one more than the cores, as many tests wait
+hand_over("-m", "pytest", "-q", "-n", str(workers), "--dist", "worksteal", *sys.argv[1:])

@@ -9,11 +9,12 @@ from tests.support import llama_server
 pytestmark = [pytest.mark.live, pytest.mark.timeout(900)]
 
 CONTEXT = 1536  # small, so that a chat overflows it soon
+FAST_ON_CPU = ("-fa", "off", "-ctk", "f32", "-ctv", "f32")
 
 
 @pytest.fixture(scope="module")
 def llama(fetched, tmp_path_factory):
-    with llama_server(tmp_path_factory.mktemp("llama") / "log", CONTEXT) as root:
+    with llama_server(tmp_path_factory.mktemp("llama") / "log", CONTEXT, *FAST_ON_CPU) as root:
         yield {"url": f"{root}/v1", "temperature": 0, "max_tokens": 60}
 
 

@@ -16,7 +16,7 @@ from core.config.declared import CORE_SECTIONS
 from core.config.document import Document, Key, parse_value, stamp
 from core.config.settings import Setting, Spelt, names_a_secret
 
-_REFERENCE = re.compile(r"\$\{(\w+)\}")
+_REFERENCE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _OFFSET = re.compile(r"\d")  # no place has a digit in its name
 _PLUGIN_SECTIONS = ("modules", "channels")
 _HOLDS_SECRETS = ("env", "headers")
@@ -118,7 +118,7 @@ class Config:
         return map_strings(value, lambda text: _REFERENCE.sub(self._look_up, text))
 
     def _look_up(self, reference: re.Match[str]) -> str:
-        return self.env.get(reference[1], "")
+        return self.env.get(reference[1]) or reference[2] or ""
 
     # Checking
 
@@ -152,7 +152,8 @@ class Config:
                 )
                 yield f"{where}: {dotted} is not a setting.{hint}"
             else:
-                unset = [n for n in _REFERENCE.findall(str(value)) if not self.env.get(n)]
+                needed = (r[1] for r in _REFERENCE.finditer(str(value)) if r[2] is None)
+                unset = [variable for variable in needed if not self.env.get(variable)]
                 yield from (f"{where}: {dotted} uses ${{{n}}}, which is not set." for n in unset)
 
     def _adopt(self, document: Document) -> None:

@@ -22,7 +22,7 @@ MAX_BYTES = 1_000_000
 MAX_VALUES = 50_000  # aliases can make a small file expand without end
 
 _HEAD = re.compile(r"(?:[ \t]*(?:[#%].*)?\n)*---[ \t]*(?:#.*)?\n")
-_BARE_REFERENCE = re.compile(r"""(?<!["'])\$\{\w+\}(?!["'])""")
+_BARE_REFERENCE = re.compile(r"""(?<!["'])\$\{\w+(?::-[^}]*)?\}(?!["'])""")
 _QUOTE_IT = 'Inside {...} or [...], put a reference in quotes: "${NAME}".'
 
 

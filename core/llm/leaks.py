@@ -5,9 +5,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from core.llm import notations
+
 Call = tuple[str, Any]  # the name, and the arguments as a dict or as text that did not parse
 
-OPENERS = ("<tool_call>", "<function=", "<function_calls>", "<invoke name=", "[TOOL_CALLS]")
+OPENERS = (
+    *("<tool_call>", "<function=", "<function_calls>", "<invoke name=", "[TOOL_CALLS]"),
+    *("<｜tool▁calls▁begin｜>", "<｜tool▁call▁begin｜>"),
+    *("<|tool_calls_section_begin|>", "<|tool_call_begin|>"),
+    *("<|start|>assistant<|channel|>commentary to=", "<|channel|>commentary to="),
+    *("<|tool_call>", "<|tool_call_start|>"),
+)
 MAX_CALLS = 64
 
 _START = re.compile(
@@ -15,8 +23,16 @@ _START = re.compile(
     r'|<invoke name="(?P<invoke>[\w.-]+)">'
     r"|<tool_call>\s*(?:```(?:json)?\s*)?(?P<hermes>(?=[{\[]))"
     r"|<tool_call>\s*(?P<glm>[\w.-]+)\s*(?=<arg_key>|</tool_call>)"
-    r"|\[TOOL_CALLS\]\s*(?P<mistral_list>(?=\[\s*\{))"
+    r"|(?:\[TOOL_CALLS\]|<\|tool_call_start\|>)\s*(?P<listed>(?=\[\s*\{))"
     r"|\[TOOL_CALLS\]\s*(?P<mistral>[\w.-]+)(?:\[CALL_ID\]\w*)?(?:\[ARGS\])?\s*(?=\{)"
+    r"|<｜tool▁call▁begin｜>\s*+(?:function<｜tool▁sep｜>)?(?P<deepseek>[\w.-]++)"
+    r"(?:<｜tool▁sep｜>)?\s*+(?:```(?:json)?\s*+)?(?=\{)"
+    r"|<\|tool_call_begin\|>\s*+(?:functions\.)?(?P<kimi>[\w.-]++)(?::\d+)?"
+    r"\s*+<\|tool_call_argument_begin\|>\s*+(?=\{)"
+    r"|(?:<\|start\|>assistant)?<\|channel\|>commentary to=functions\.(?P<harmony>[\w.-]++)"
+    r"\s*+(?:<\|constrain\|>)?(?:json)?<\|message\|>\s*+(?=\{)"
+    r"|<\|tool_call>call:(?P<gemma>[\w.-]++)(?=\{)"
+    r"|<\|tool_call_start\|>\s*+(?=\[?\s*+(?P<lfm>\w++)\()"
     r"|<(?P<tagged>[\w-]{1,64})>\s*(?=\{)"  # very small models use the tool's name as the tag
 )
 # For each XML form: what ends the call, what opens a parameter, and what ends its value.
@@ -29,7 +45,11 @@ _XML = {
         "</arg_value>",
     ),
 }
-_WRAPPERS = re.compile(r"</?(?:tool_call|function_calls)>")
+_LFM_END = "<|tool_call_end|>"
+_WRAPPERS = re.compile(
+    r"</?(?:tool_call|function_calls)>|<｜tool▁(?:calls▁begin|calls?▁end)｜>|<tool_call\|>"
+    r"|<\|(?:tool_calls_section_(?:begin|end)|tool_call_end|call)\|>"
+)
 _CLOSING_FENCE = re.compile(r"\s*```")
 _FENCED = re.compile(r"(`{3,8})(\w*)(.*?)(\1|\Z)", re.S)
 _CLOSING_TAG = re.compile(r"\s*</[\w-]{1,64}>")
@@ -45,7 +65,7 @@ def extract(text: str) -> tuple[list[Call], str]:
     while len(calls) < MAX_CALLS and (start := _START.search(text, position)):
         rest.append(text[position : start.start()])
         form = start.lastgroup or ""
-        found, position = (_xml if form in _XML else _from_json)(text, start, form)
+        found, position = _READERS.get(form, _from_json)(text, start, form)
         calls += found
     rest.append(text[position:])
     return calls, _FENCED.sub(_unless_empty, _WRAPPERS.sub("", "".join(rest))).strip()
@@ -93,3 +113,23 @@ def _xml(text: str, start: re.Match[str], form: str) -> tuple[list[Call], int]:
             return [(name, text[start.start() : end])], end + len(closer)
         arguments[opened[1]] = text[opened.end() : position].removeprefix("\n").removesuffix("\n")
     return [(name, arguments)], end + len(closer)
+
+
+def _gemma(text: str, start: re.Match[str], form: str) -> tuple[list[Call], int]:
+    try:
+        arguments, end = notations.gemma(text, start.end())
+    except ValueError:
+        arguments, end = text[start.start() :], len(text)
+    return [(start[form], arguments)], end
+
+
+def _lfm(text: str, start: re.Match[str], form: str) -> tuple[list[Call], int]:
+    source = text[start.end() :].partition(_LFM_END)[0]
+    try:
+        calls = notations.python(source)
+    except ValueError:
+        calls = [(start[form], source)]
+    return calls, start.end() + len(source)
+
+
+_READERS = dict.fromkeys(_XML, _xml) | {"gemma": _gemma, "lfm": _lfm}

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterator
 
 from core.base.errors import UserError
@@ -96,7 +97,9 @@ def spelt_out(title: str) -> str:
 def file_name(title: str) -> str:
     """A name that every disk takes. C, C++ and C# each get their own."""
     title = spelt_out(unicodedata.normalize("NFC", title))
-    name = re.sub(r"[\W_]+", "-", title.lower())[:60].strip("-")
+    name = re.sub(r"[\W_]+", "-", title.lower()).strip("-")
+    if len(name) > 60:  # long titles may differ only at their end
+        name = f"{name[:51].rstrip('-')}-{zlib.crc32(name.encode()):08x}"
     return f"{name}-page" if re.fullmatch(r"con|prn|aux|nul|(?:com|lpt)\d", name) else name
 
 

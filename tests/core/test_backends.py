@@ -127,6 +127,22 @@ CALLS = {
     "glm": letters(
         "<tool_call>kit_f\n<arg_key>x</arg_key><arg_value>1</arg_value></tool_call><tool_call>kit_g<arg_key>x</arg_key><arg_value>2</arg_value></tool_call>"
     ),
+    "deepseek": letters(
+        f"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>kit_f<｜tool▁sep｜>{ONE}<｜tool▁call▁end｜>\n<｜tool▁call▁begin｜>function<｜tool▁sep｜>kit_g\n```json\n{TWO}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>"
+    ),
+    "kimi": letters(
+        f"<|tool_calls_section_begin|><|tool_call_begin|>functions.kit_f:0<|tool_call_argument_begin|>{ONE}<|tool_call_end|> <|tool_call_begin|> kit_g:1 <|tool_call_argument_begin|> {TWO} <|tool_call_end|><|tool_calls_section_end|>"
+    ),
+    "gpt-oss": letters(
+        f"<|channel|>commentary to=functions.kit_f <|constrain|>json<|message|>{ONE}<|call|><|start|>assistant<|channel|>commentary to=functions.kit_g json<|message|>{TWO}"
+    ),
+    "gemma": letters(
+        '<|tool_call>call:kit_f{x:1}<tool_call|><|tool_call>call:kit_g{x:<|"|>2<|"|>}<tool_call|>'
+    ),
+    "lfm": letters("<|tool_call_start|>[kit_f(x=1), kit_g(x='2')]<|tool_call_end|>"),
+    "lfm as json": letters(
+        f'<|tool_call_start|>[{{"name": "kit_f", "arguments": {ONE}}}, {{"name": "kit_g", "arguments": {TWO}}}]<|tool_call_end|>'
+    ),
     "invoke": letters(
         '<function_calls><invoke name="kit_f"><parameter name="x">1</parameter></invoke><invoke name="kit_g"><parameter name="x">2</parameter></invoke></function_calls>'
     ),
@@ -160,6 +176,14 @@ CUT = {
     "too deep": [piece("kit_f", '{"x":' + "[" * 5000 + "]" * 5000 + "}", "stop", index=0)],
     "leaked": letters('<tool_call>{"name": "kit_f", "arguments": {"x": 1'),
     "leaked xml": letters("<function=kit_f><parameter=x>1"),
+    "leaked deepseek": letters('<｜tool▁call▁begin｜>kit_f<｜tool▁sep｜>{"x": 1'),
+    "leaked gemma": letters("<|tool_call>call:kit_f{x:1"),
+    "gemma, cut in a text": letters('<|tool_call>call:kit_f{x:<|"|>1}'),
+    "gemma, with a gap in a number": letters("<|tool_call>call:kit_f{x:1 2}<tool_call|>"),
+    "leaked lfm": letters("<|tool_call_start|>[kit_f(x=1"),
+    "lfm, with code": letters("<|tool_call_start|>[kit_f(x=len('a'))]<|tool_call_end|>"),
+    "lfm, without a name": letters("<|tool_call_start|>[kit_f(1)]<|tool_call_end|>"),
+    "lfm, too deep": [delta("stop", content="<|tool_call_start|>[kit_f(x=" + "-" * 9000 + "1)]")],
 }
 
 

@@ -156,6 +156,14 @@ def test_saving_changes_one_setting_whatever_shares_it(home, shared, value):
     assert (home / "config.yaml").read_text().startswith(start)
 
 
+@pytest.mark.parametrize(
+    ("env", "name"), [({}, "a:b"), ({"MINE": ""}, "a:b"), ({"MINE": "c"}, "c")]
+)
+def test_a_reference_may_have_a_default(home, env, name):
+    config = load(home, "model:\n  name: ${MINE:-a:b}\n  key: ${ABSENT:-}\n", **env)
+    assert (config.get("model.name"), config.get("model.key"), config.warnings()) == (name, "", [])
+
+
 def test_a_line_that_lacks_its_indent_is_told_its_section(home):
     config = load(home, "model:\nurl: x\ntranscription:\nkey: y\nshell: {enabled: true}\n")
     config.declare(("modules", "shell"), {"enabled": ENABLED})

@@ -32,6 +32,8 @@ JSON = st.recursive(
 PIECES = [
     *("<think>", "</think>", "<tool_call>", "</tool_call>", '{"name": "f", "arguments": {"a": 1}}'),
     *("[TOOL_CALLS]", "[ARGS]", "<function=f>", "</function>", "<parameter=a>", "</parameter>"),
+    *("<|tool_call>call:f", '<|"|>', "<tool_call|>", "<|tool_call_start|>", "[f(a=", ")]"),
+    *("<｜tool▁call▁begin｜>f", "<|channel|>commentary to=functions.f<|message|>"),
     *("```", "{", "{}", "f", " ", "\n", "text", "<", "[", "`", "```json\n"),
 ]
 MARKUP = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
@@ -62,6 +64,37 @@ def test_how_a_reply_is_chunked_makes_no_difference(text, size):
     assert [(c.name, c.arguments) for c in pieces.calls] == [
         (c.name, c.arguments) for c in whole.calls
     ]
+
+
+WORD = st.from_regex(r"[a-z]{1,5}_", fullmatch=True)
+VALUE = st.recursive(
+    st.none() | st.booleans() | st.integers(-99, 99) | st.text("a é{}[]():,='\"\\\n", max_size=8),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORD, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+def as_gemma(value):
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{as_gemma(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(as_gemma, value)) + "]"
+    return f'<|"|>{value}<|"|>' if isinstance(value, str) else json.dumps(value)
+
+
+@given(st.dictionaries(WORD, VALUE, max_size=3))
+def test_arguments_that_are_not_json_arrive_as_they_were_meant(arguments):
+    in_python, in_json = (
+        ", ".join(f"{key}={spell(value)}" for key, value in arguments.items())
+        for spell in (repr, json.dumps)
+    )
+    for text in (
+        f"<|tool_call>call:f{as_gemma(arguments)}<tool_call|>",
+        f"<|tool_call_start|>[f({in_python})]<|tool_call_end|>",
+        f"<|tool_call_start|>f({in_json})<|tool_call_end|>",
+    ):
+        message = assemble([delta(content=f"So: {text}")])
+        assert (message.text, [call.arguments for call in message.calls]) == ("So:", [arguments])
 
 
 CALL = '<tool_call>{"name": "f", "arguments": {}}</tool_call>'

@@ -220,6 +220,15 @@ async def test_names_that_differ_in_a_symbol_are_different_pages(chat, model, ro
     assert backlinks(Tree(root.path), "wiki/c-plus-plus.md") == ["wiki/c-sharp.md", "wiki/index.md"]
 
 
+async def test_long_titles_that_differ_at_their_end_are_different_pages(chat, call):
+    title = "What the committee for the new roof of the village hall decided in"
+    await call("knowledge_write", page=f"{title} May", text="Slate.")
+    linked = await call("knowledge_write", page=f"{title} June", text=f"Tiles. [[{title} May]]")
+    assert "broken" not in linked
+    assert "Slate." in await chat.say(f"/wiki show {title} May")
+    assert "Tiles." in await chat.say(f"/wiki show {title} June")
+
+
 async def test_only_a_real_decision_retires_another(chat, model, root, settled):
     root.put("wiki/project.md", "## Purpose\nCross.\n## Decisions\n- Use oak planks\n")
     update = 'purpose: Other\ndecision: Use ash | "use ash"\noutdated: Use oak planks'

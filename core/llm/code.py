@@ -35,6 +35,11 @@ class Code:
             self._opened_by, self.fenced = 0, False
         self._line_is_blank = False
 
+    @property
+    def may_be_fenced(self) -> bool:
+        """In a fence, or after backticks that could still become one."""
+        return self.fenced or (self._run > 0 and self._line_is_blank)
+
     def inline(self, ahead: str) -> bool | None:
         """Whether `ahead` starts in inline code, not after a stray backtick. None: too early."""
         if self.fenced or not self._opened_by:

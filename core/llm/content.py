@@ -92,7 +92,8 @@ class Content:
             self.held.append(text)
         else:
             text = self._fence + text
-            fence = _FENCE_AT_END.search(text) if self._openers and "`" in text else None
+            wary = self._openers and self._code.may_be_fenced
+            fence = _FENCE_AT_END.search(text) if wary and "`" in text else None
             self._fence = fence[0] if fence else ""
             self.show(text.removesuffix(self._fence))
 

@@ -126,6 +126,15 @@ def test_code_and_emoji_survive_any_chunking(text, answer, calls):
         assert (message.text, len(message.calls)) == (text if answer is SAME else answer, calls)
 
 
+@pytest.mark.parametrize("text", ["Use `x`", "`x`", "Use ``x``", "```py\nx\n```\nSo `y`"])
+def test_inline_code_is_shown_without_waiting_for_more(text):
+    shown = []
+    assembly = Assembly(shown.append, {"f"})
+    for letter in text:
+        assembly.feed(delta(content=letter))
+    assert "".join(event.delta for event in shown) == text
+
+
 def test_an_emoji_may_be_split_in_reasoning_and_in_arguments():
     message = assemble(
         delta(reasoning=half, tool_calls=[{"function": {"name": "f", "arguments": piece}}])
